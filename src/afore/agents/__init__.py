@@ -1,0 +1,1 @@
+"""One package per agent: where its transcripts are, and how they are read."""

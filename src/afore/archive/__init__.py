@@ -1,0 +1,1 @@
+"""The durable store of history. Unlike an index, it cannot be rebuilt."""

@@ -1,0 +1,1 @@
+"""What a session is, whichever agent wrote it: models and pure logic."""

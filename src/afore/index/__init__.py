@@ -1,0 +1,1 @@
+"""Search indexes over records and history. All of them are caches."""

@@ -1,0 +1,1 @@
+"""Results as text and JSON, shared by the front ends."""
