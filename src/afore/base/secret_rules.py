@@ -75,7 +75,7 @@ _URL_FORMATS = {
 
 _KEY_LABEL = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)? ?-----?"
 _KEY_FOOTER = rf"-----END {_KEY_LABEL}"
-_KEY_BREAK = r"(?:\r?\n|\\+[nr])[^A-Za-z\n]*"
+_KEY_BREAK = r"(?:\r?\n|\\+[nr])[^A-Za-z]*"
 
 _SUFFIX = r"(?:[_-]?(?:\d|prod|production|staging|dev|live|test|value|base|b64|old|new))?"
 _PASSWORD = rf"(?i:(?:pass(?:word|wd|phrase)|[_.-]pass|[_.-]pwd|_pw){_SUFFIX})"
@@ -128,7 +128,7 @@ RULES = (
     Rule(
         "password",
         r"""://[^\s:/?#"'`\[\]]*:([^\s/"`\[\]]+)@[\w\[$<{]""",
-        values.is_password,
+        values.is_url_password,
     ),
     Rule(
         "authorization",
@@ -152,7 +152,11 @@ RULES = (
     _bare("password", r"--[\w-]*pass(?:word|wd|phrase)?=", values.is_setting),
     _bare("password", r"--[\w-]*pass(?:word|wd|phrase)? +", values.is_bare_password),
     _bare("token", rf"--[\w-]*(?:token|secret|api-?key){_FLAG_VALUE}", values.is_token),
-    Rule("password", r"\b(?:PASSWORD|(?i:identified by)) '([^'\n]+)'", values.is_quoted_password),
+    Rule(
+        "password",
+        r"(?:\bPASSWORD|IDENTIFIED BY|' identified by) '([^'\n]+)'",
+        values.is_quoted_password,
+    ),
     # Assignments whose name says what they hold.
     Rule(
         "password",

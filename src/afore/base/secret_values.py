@@ -14,7 +14,7 @@ _PLACEHOLDER = re.compile(
     | \$\{ | \{\{ | \{[\w.\[\]'"():!]*\} | ^<.*> | ^\[.*\]$ | ^\{ | ^%\w+%$ | %\(\w+\)s | %[sdrv]$
     | ^__\w+__$ | ^(.)\1*$ | ^(?i:x+(?:[-_.]x+)*)$
     | ^(?:~|\.\.?)/ | ^(?:/[a-z_.][\w.-]*){2,}$ | ^[A-Z]:\\ | ^[a-z]+:// | ^arn:
-    | ^[A-Z]+\d?(?:_[A-Z]+\d*)+$
+    | ^[A-Z]\w*[a-z](?:Key|Token|Secret)\(?$ | ^[A-Z]+\d?(?:_[A-Z]+\d*)+$
     """,
     re.VERBOSE,
 )
@@ -29,7 +29,7 @@ _STAND_IN = re.compile(
         |foo(?:bar)?|bar|baz|wrong|invalid|unknown|utf-?8|base64|sha-?\d+|u?int\d+|argon2\w*)$
     """
 )
-_NAME = r"(?:[A-Za-z_][A-Za-z_]*\d{0,3})"
+_NAME = r"(?:[A-Za-z_]+(?:\d{1,3}[A-Za-z_]*)?)"
 _CODE = re.compile(
     rf"""
       ^[&*@!-]?{_NAME}(?:(?:\??\.|->|::){_NAME})+(?:$|[(\[!])
@@ -39,13 +39,13 @@ _CODE = re.compile(
     re.VERBOSE,
 )
 # A bare value ends at a space, a quote, an escaped line break or the next field of a list.
-_BARE = re.compile(r"""(?:[^\s"'`\\,;&<]++|[,;&](?![\w ]{1,30}=|&)|<(?!/)|\\(?![nrt"'\\]))*+""")
+_BARE = re.compile(r"""(?:[^\s"'`\\,;&<]++|[,;&](?![\w ]{1,30}[=:]|&)|<(?!/)|\\(?![nrt"'\\]))*+""")
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{16,}+={0,2}")
 _KEY_END = re.compile(r"-{4,5} ?END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
 _KEY_HEADERS = re.compile(r"(?:Version|Comment|Proc-Type|DEK-Info): [^\n\\]*")
-_KEY_STUB = re.compile(r"(?:\\+[nr]|\r?\n)+[^A-Za-z\n]{0,12}([A-Za-z0-9+/=]{4,15})(?![\w ])")
+_KEY_STUB = re.compile(r'(?:\\+[nr]|"?\r?\n)++[^A-Za-z\n]{0,12}?([A-Za-z0-9+/=]{4,15})(?![\w =+/])')
 _PROSE = re.compile(r"[a-z]{2} [a-z]{2}|BEGIN |END |\[masked:")
 _KEY_GAP = 300  # Room for a line's prefix, such as a path and a line number, or for headers.
 
@@ -69,6 +69,11 @@ def is_password(value: str) -> bool:
     )
 
 
+def is_url_password(value: str) -> bool:
+    """What stands between a colon and an at sign, unless it is a port and what follows one."""
+    return is_password(value) and not re.match(r"\d+(?:[?#]\w+=|,[\w.-]+:)", value)
+
+
 def is_quoted_password(value: str) -> bool:
     """A string under a password's name, unless it is a label or a message."""
     sample = value[:_SAMPLE]
@@ -86,12 +91,12 @@ def is_bare_password(value: str) -> bool:
         return False
     if _is_random(sample) and len(sample) >= 12 and not re.search(r"[.(\[]", sample):
         return True
-    return not _CODE.search(sample) and bool(re.search(r"\d|[!#$%^*@+].", sample))
+    return not _is_code(sample) and bool(re.search(r"\d|[!#$%^*@+].", sample))
 
 
 def is_setting(value: str) -> bool:
     """A password in an environment variable, a flag or a connection string."""
-    return len(value) >= 4 and is_password(value) and not _CODE.search(value[:_SAMPLE])
+    return len(value) >= 4 and is_password(value) and not _is_code(value[:_SAMPLE])
 
 
 def is_token(value: str) -> bool:
@@ -99,7 +104,7 @@ def is_token(value: str) -> bool:
     sample = value[:_SAMPLE]
     if len(sample) < 8 or " " in sample or not sample.isascii() or not is_password(sample):
         return False
-    if re.search(r"[(\[]", sample) and _CODE.search(sample):
+    if re.search(r"[(\[]", sample) and _is_code(sample):
         return False
     return _holds_random(sample) or (
         len(sample) >= 10 and bool(re.search(r"[A-Za-z][-_]?\d{3}", sample)) and "." not in sample
@@ -163,6 +168,10 @@ def _next_key_line(text: str, position: int) -> int | None:
 def _is_base64(run: str) -> bool:
     is_hex = re.fullmatch(r"[+n]?[0-9a-fA-F]+", run)
     return not is_hex and (_is_random(run) or len(run) >= 60) and len(set(run)) > 3
+
+
+def _is_code(value: str) -> bool:
+    return bool(_CODE.search(value)) and not _is_random(value)
 
 
 def _holds_random(value: str) -> bool:

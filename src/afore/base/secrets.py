@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from afore.base.secret_rules import Rule
 
 _MASK = r"\[masked:[a-z][a-z0-9-]*\]"
+# A mask can uncover a secret that was glued to the one it replaced. The limit keeps time linear.
+_PASSES = 4
 _CONTEXT = 60  # How many characters before a value may speak against it.
 _MATCHER_MEMORY = 32 << 20  # With less, RE2 keeps rebuilding its automaton on varied text.
 
@@ -25,9 +27,14 @@ class Secret:
 
 def mask(text: str) -> str:
     """The text with each secret replaced by `[masked:KIND]`; the same object if it has none."""
-    secrets = find_secrets(text)
-    if not secrets:
-        return text
+    for _ in range(_PASSES):
+        if not (secrets := find_secrets(text)):
+            break
+        text = _replace(text, secrets)
+    return text
+
+
+def _replace(text: str, secrets: list[Secret]) -> str:
     pieces = []
     position = 0
     for secret in secrets:
