@@ -15,3 +15,7 @@ class AforeError(Exception):
 
 class UsageError(AforeError):
     """The request itself is wrong, whatever the state of the stores."""
+
+
+class BusyError(AforeError):
+    """Another process is writing what this call needs to write."""

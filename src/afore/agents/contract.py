@@ -1,0 +1,82 @@
+"""What afore needs from each agent's package."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple, Protocol, cast
+
+from afore.base.environment import Environment
+from afore.history.events import Bookmark, Item
+
+
+class Transcript(NamedTuple):
+    """One thing to read: a file, or one session in an agent's database."""
+
+    path: str
+    """The file. For a session in a database, the database's path, `#` and the session's id."""
+    size: int
+    """Bytes to read, or a fair guess at them."""
+    modified: int
+    """Nanoseconds since the epoch."""
+    version: str
+    """Changes whenever the content may have."""
+    appended: bool = True
+    """Whether it is a plain file that grows at its end, so that bookmarks are byte offsets."""
+
+    @classmethod
+    def of_file(cls, path: str, status: os.stat_result, *, appended: bool = True) -> "Transcript":
+        # The change time catches a rewrite that kept the size and put the old date back.
+        version = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+        return cls(path, status.st_size, status.st_mtime_ns, version, appended)
+
+
+class Reader(Protocol):
+    """The module `reader` of an agent's package. It is imported only when there is work."""
+
+    def read(self, transcript: Transcript, start: Bookmark) -> Iterator[Item]:
+        """Everything from `start` on, beginning with `SessionFacts`.
+
+        `start` is a bookmark that an earlier reading yielded, and only if the bytes before it are
+        unchanged. Reading in several steps must give the same keys and content as reading at once.
+        """
+        ...
+
+    def lineage(self, transcript: Transcript) -> tuple[str, str | None] | None:
+        """The session's id and its fork parent's, from a glance, so that parents are read first."""
+        ...
+
+
+@dataclass(frozen=True)
+class Agent:
+    """Where one agent keeps its history. Every search consults this, so it imports little."""
+
+    name: str
+    title: str
+    roots: Callable[[Environment], list[Path]]
+    """The folders to look in, given a home and the variables that relocate them."""
+    find: Callable[[Path], Iterator[Transcript]]
+    """The transcripts in one of those folders, which need not exist."""
+    marks: tuple[str, ...] = ()
+    """Variables that the agent sets for the commands it runs."""
+    session_variable: str | None = None
+    """The variable that holds the live session's id in those commands."""
+    resume: str | None = None
+    """The command that resumes a session, with `{id}` for its id."""
+
+    @property
+    def reader(self) -> Reader:
+        return cast("Reader", import_module(f"afore.agents.{self.name}.reader"))
+
+    def is_marked_in(self, variables: Mapping[str, str]) -> bool:
+        return any(variables.get(mark) for mark in self.marks)
+
+
+def entries(folder: str | Path) -> list[os.DirEntry[str]]:
+    """What is in `folder`; nothing if it is not there or cannot be listed."""
+    try:
+        with os.scandir(folder) as listing:
+            return list(listing)
+    except OSError:
+        return []

@@ -1,0 +1,119 @@
+"""Finding the checkout around a folder, and what identifies it, by reading git's own files."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from afore.base.environment import Environment
+
+STORE_FOLDER = ".afore"
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """A git work tree, or a folder outside git in which `afore init` was run."""
+
+    root: Path
+    common: Path | None
+    """The `.git` folder that all worktrees of the repository share. None outside git."""
+
+    @property
+    def name(self) -> str:
+        """What the project is called: after its main work tree, not a linked one."""
+        if self.common is not None and self.common.name == ".git":
+            return self.common.parent.name
+        return self.root.name
+
+    def stamp(self) -> str | None:
+        """A mark that follows this repository when it is moved, and that no other one has."""
+        anchors = (self.common / "description", self.common / "info") if self.common else ()
+        for anchor in anchors:
+            try:
+                status = anchor.stat()
+            except OSError:
+                continue
+            # Git writes these once. The time tells apart two files that had one inode in turn.
+            return f"{status.st_ino}-{status.st_mtime_ns}"
+        return None
+
+    def remotes(self) -> list[str]:
+        """The URLs of the repository's remotes, as its configuration has them."""
+        urls, in_remote = [], False
+        for line in map(str.strip, _read(self.common / "config") if self.common else ()):
+            if line.startswith("["):
+                in_remote = line.startswith('[remote "')
+            elif in_remote and line.partition("=")[0].strip() == "url":
+                urls.append(line.partition("=")[2].strip().strip('"'))
+        return urls
+
+    def worktrees(self) -> list[Path]:
+        """Linked work trees that git still lists, deleted ones included."""
+        notes = self.common.glob("worktrees/*/gitdir") if self.common else ()
+        return [
+            Path(os.path.normpath(note.parent / line)).parent
+            for note in notes
+            for line in _read(note)[:1]
+        ]
+
+    def has_whole_history(self) -> bool:
+        """Whether there are commits, and the first one is among them."""
+        if self.common is None or (self.common / "shallow").exists():
+            return False
+        branches = self.common / "refs" / "heads"
+        packed = (self.common / "packed-refs").exists()
+        return packed or not branches.is_dir() or any(branches.iterdir())
+
+
+def find_checkout(env: Environment, folder: Path | None = None) -> Checkout | None:
+    """The checkout that holds `folder` (by default, the working folder), which need not exist.
+
+    The home folder is never one: neither a dotfiles repository nor `~/.afore` makes a project.
+    """
+    start = Path(os.path.realpath(env.cwd if folder is None else folder))
+    home = Path(os.path.realpath(env.home))
+    outermost_store = None
+    for candidate in (start, *start.parents):
+        if candidate == home:
+            break
+        if common := _common_folder(candidate / ".git"):
+            return Checkout(candidate, common)
+        if _is_project_store(env, candidate / STORE_FOLDER):
+            outermost_store = candidate
+    return Checkout(outermost_store, None) if outermost_store else None
+
+
+def _is_project_store(env: Environment, folder: Path) -> bool:
+    if not os.path.isdir(folder) or os.path.realpath(folder) == os.path.realpath(env.afore_home):
+        return False
+    # Somebody's afore home has the same name. Only a home holds locks.
+    return not os.path.isdir(folder / "locks")
+
+
+def _common_folder(dot_git: Path) -> Path | None:
+    if os.path.isfile(dot_git / "HEAD"):
+        return dot_git
+    pointer = next(iter(_read(dot_git)), "")
+    if not pointer.startswith("gitdir:"):
+        return None
+    own = dot_git.parent / pointer.removeprefix("gitdir:").strip()
+    # After the main work tree moves, a linked one points at nothing and has no `commondir`.
+    shared = next(iter(_read(own / "commondir")), "../.." if own.parent.name == "worktrees" else "")
+    return Path(os.path.realpath(own / shared))
+
+
+def _read(path: Path) -> list[str]:
+    try:
+        return path.read_text("utf-8", "replace").splitlines()
+    except (OSError, ValueError):
+        return []
+
+
+def remote_key(url: str) -> str | None:
+    """`host/path` for every spelling of one remote, without credentials. None for a folder."""
+    match = re.match(r"(?i)(?!file:)[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.+)", url) or re.match(
+        r"(?:[^@/]+@)?([^/:\\]{2,}):(?!//)(.+)", url
+    )
+    if not match:
+        return None
+    return f"{match[1]}/{match[2].strip('/').removesuffix('.git')}".lower()

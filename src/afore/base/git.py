@@ -1,0 +1,38 @@
+"""Asking git itself. Finding a checkout needs no process: see `checkouts`."""
+
+import subprocess
+from pathlib import Path
+
+from afore.base.environment import Environment
+
+TIMEOUT_SECONDS = 30.0
+
+# Set inside git's own hooks, these would send a command to another repository than `folder`.
+_REDIRECTIONS = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"})
+# A read takes no lock, fetches nothing, and runs no program that the repository names.
+_QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+_OPTIONS = ("-c", "core.quotepath=off", "-c", "core.fsmonitor=false")
+
+
+def ask_git(
+    env: Environment,
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    timeout: float = TIMEOUT_SECONDS,
+) -> str | None:
+    """What a read-only git command prints in `folder`; None if it fails or git is absent."""
+    variables = {k: v for k, v in env.variables.items() if k not in _REDIRECTIONS} | _QUIET
+    try:
+        done = subprocess.run(
+            ["git", *_OPTIONS, *arguments],
+            cwd=folder,
+            env=variables,
+            input=stdin,
+            capture_output=True,
+            timeout=timeout,
+            check=True,
+        )
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode("utf-8", "replace")

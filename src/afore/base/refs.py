@@ -1,0 +1,71 @@
+"""Refs: the names by which everything that afore prints can be opened again."""
+
+from dataclasses import dataclass
+
+from afore.base.errors import UsageError
+
+STORE_PREFIXES = ("project", "personal", "global")
+
+
+@dataclass(frozen=True)
+class RecordRef:
+    """`ID`, `ID#section`, or either behind the name of a store."""
+
+    id: str
+    section: str | None = None
+    store: str | None = None
+
+    def __str__(self) -> str:
+        store = f"{self.store}:" if self.store else ""
+        return f"{store}{self.id}#{self.section}" if self.section else store + self.id
+
+
+@dataclass(frozen=True)
+class SessionRef:
+    """`session:ID`, or `session:ID@N` for one of its events. ID may be a unique prefix."""
+
+    id: str
+    number: int | None = None
+
+    def __str__(self) -> str:
+        return f"session:{self.id}" + ("" if self.number is None else f"@{self.number}")
+
+
+@dataclass(frozen=True)
+class RunRef:
+    """`run:ID`, or `run:ID/ATTEMPT`."""
+
+    id: str
+    attempt: str | None = None
+
+    def __str__(self) -> str:
+        return f"run:{self.id}" + (f"/{self.attempt}" if self.attempt else "")
+
+
+Ref = RecordRef | SessionRef | RunRef
+
+
+def parse_ref(written: str) -> Ref:
+    text = written.strip()
+    scheme, colon, rest = text.partition(":")
+    scheme = scheme.lower() if colon else ""
+    ref: Ref
+    if scheme == "session":
+        ref = _session_ref(rest, written)
+    elif scheme == "run":
+        run, _, attempt = rest.partition("/")
+        ref = RunRef(run, attempt or None)
+    else:
+        store = scheme if scheme in STORE_PREFIXES else None
+        record, _, section = (rest if store else text).partition("#")
+        ref = RecordRef(record, section or None, store)
+    if not ref.id:
+        raise UsageError(f"The ref {written!r} has no id.")
+    return ref
+
+
+def _session_ref(text: str, written: str) -> SessionRef:
+    session, at, number = text.partition("@")
+    if at and not (number.isascii() and number.isdigit() and len(number) < 12):
+        raise UsageError(f"In {written!r}, what follows the @ is not an event number.")
+    return SessionRef(session, int(number) if at else None)

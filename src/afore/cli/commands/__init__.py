@@ -1,0 +1,1 @@
+"""One module per command. `cli.main` lists them, and imports only the one that runs."""

@@ -1,0 +1,89 @@
+"""The top of the command line: finds the command, and turns errors into a sentence."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator, MutableMapping, Sequence
+from importlib import import_module
+
+import click
+
+from afore import __version__
+from afore.base.environment import Environment
+from afore.base.errors import UsageError
+from afore.base.failures import explained
+from afore.cli.console import Console
+
+# Each is the attribute `command` of the module `afore.cli.commands.<name>_command`.
+COMMANDS = (
+    "list",
+)
+
+
+class _LazyCommands(MutableMapping[str, click.Command]):
+    """Imports a command when it is looked up, so that a search pays for no other."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in COMMANDS:
+            raise KeyError(name)
+        command: click.Command = import_module(f"afore.cli.commands.{name}_command").command
+        return command
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(COMMANDS)
+
+    def __len__(self) -> int:
+        return len(COMMANDS)
+
+    def __setitem__(self, name: str, command: click.Command) -> None:
+        raise TypeError("Commands are listed in COMMANDS.")
+
+    def __delitem__(self, name: str) -> None:
+        raise TypeError("Commands are listed in COMMANDS.")
+
+
+@click.group(commands=_LazyCommands(), context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("-C", "folder", metavar="DIR", help="Run as if started in DIR.")
+@click.version_option(__version__, prog_name="afore")
+@click.pass_obj
+def afore(console: Console, folder: str | None) -> None:
+    """A local memory for coding agents: reviewed records and verbatim history, cited.
+
+    \b
+    Examples:
+      afore sync
+      afore search "why did we stop using floats for prices?"
+      afore add "Prices are integer cents" --kind decision
+    """  # noqa: D301 - click reads the \b
+    console.move_to(folder)
+
+
+def run(arguments: Sequence[str], env: Environment) -> int:
+    """Run one command line and return its exit status."""
+    console = Console(env, wants_json="--json" in arguments)
+    try:
+        status = afore.main(list(arguments), "afore", standalone_mode=False, obj=console)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except click.Abort:
+        return console.fail("Interrupted.", status=130)
+    except Exception as error:  # noqa: BLE001 - the user never gets a traceback
+        failure = explained(env, "cli", error)
+        status = 2 if isinstance(failure, UsageError) else 1
+        return console.fail(failure.message, hint=failure.hint, status=status)
+    return status if isinstance(status, int) else 0
+
+
+def run_process(arguments: Sequence[str]) -> int:
+    """Run as this process's whole job, on whatever console it was given."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    status = run(arguments, Environment.current())
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Whoever was reading has had enough. Without this, Python complains again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return status

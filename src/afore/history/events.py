@@ -1,0 +1,150 @@
+"""What a reader finds in a transcript, in terms that hold for every agent."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class EventKind(StrEnum):
+    """Who produced an event, and as what."""
+
+    PROMPT = "prompt"
+    """What the user typed, or the task that a parent agent gave its subagent."""
+    REPLY = "reply"
+    THINKING = "thinking"
+    COMMAND = "command"
+    """A call to the shell. The text is the command line."""
+    EDIT = "edit"
+    """A call that changes files, whether or not it was then applied."""
+    TOOL = "tool"
+    """Any other tool call. The text is its arguments."""
+    OUTPUT = "output"
+    """The result of a call of any of those three kinds."""
+    SNAPSHOT = "snapshot"
+    """A file's content before an edit. The archive makes these; readers set `Event.before`."""
+    SUMMARY = "summary"
+    """What a model wrote to stand for earlier turns, at compaction."""
+    NOTICE = "notice"
+    """News in the conversation that the user did not type: a subagent's report, say."""
+    CONTEXT = "context"
+    """Text injected by a hook, or echoed by the host. Kept, but never searched."""
+    UNKNOWN = "unknown"
+    """An entry of a type that the reader does not know, kept whole. `tool` holds that type."""
+
+
+CALLS = (EventKind.COMMAND, EventKind.EDIT, EventKind.TOOL)
+
+
+class Operation(StrEnum):
+    """What an edit does to one file."""
+
+    WRITE = "write"
+    """The file becomes `new`."""
+    REPLACE = "replace"
+    """The first `old` becomes `new`."""
+    REPLACE_ALL = "replace_all"
+    PATCH = "patch"
+    """`new` holds hunks: each an `@@` line, then lines that start with a space, `-` or `+`."""
+    DELETE = "delete"
+    MOVE = "move"
+    """The file is renamed to the path in `new`."""
+    OTHER = "other"
+    """A change that cannot be replayed, such as to a notebook cell. `new` is what was written."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One step of an edit. The path is absolute wherever the transcript allows."""
+
+    path: str
+    operation: Operation
+    old: str = ""
+    new: str = ""
+
+
+# Not frozen: a first sync makes a million of these, and freezing triples what each costs.
+@dataclass(slots=True)
+class Event:
+    """One thing that happened in a session."""
+
+    kind: EventKind
+    key: str
+    """Names this event within its session, the same on every reading of the transcript.
+
+    A key that comes again with other content revises the event; with the same, it is ignored.
+    A call's key is the agent's call id, so that its output can point at it.
+    """
+    time: int | None
+    """Milliseconds since the epoch. None takes the time of the event before."""
+    text: str = ""
+    cwd: str | None = None
+    tool: str | None = None
+    """On a call, the agent's own name for the tool."""
+    changes: tuple[Change, ...] = ()
+    """On an edit, what it does. The archive makes the edit's text from these."""
+    path: str | None = None
+    """On a tool call, the file that it reads."""
+    call: str | None = None
+    """On an output, the key of its call."""
+    failed: bool = False
+    """On an output, that the exit code or the error flag says so. Its text never does."""
+    exit_code: int | None = None
+    """On a command's output, when the command ran to its end and the code is known."""
+    before: str | None = None
+    """On an edit's output, the whole file before the edit, where the transcript has it."""
+
+
+class Relation(StrEnum):
+    """How a session came from its parent."""
+
+    FORK = "fork"
+    SUBAGENT = "subagent"
+
+
+@dataclass(frozen=True, slots=True)
+class SessionFacts:
+    """Says which session the events after it belong to, and what is known about it.
+
+    It can come any number of times; a field left at None changes nothing. A session is stored
+    from its first event of conversation, so facts alone make no session.
+    """
+
+    id: str
+    cwd: str | None = None
+    """Where the session started. The first one stands."""
+    title: str | None = None
+    """The agent's own title. The last one stands; without one, the first prompt serves."""
+    parent: str | None = None
+    relation: Relation | None = None
+    branch: str | None = None
+    remote: str | None = None
+    """The URL of the repository's remote."""
+    repository: str | None = None
+    """The main work tree, when the session ran in a linked one."""
+    replays_parent: bool = False
+    """That the transcript opens with its parent's events under new keys.
+
+    The archive then drops that opening by content. Copies under the parent's keys are always
+    dropped. Either way they are kept when the parent is not in the archive.
+    """
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A line, or a whole file when `line` is 0, that could not be used."""
+
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Bookmark:
+    """A place from which a later reading can go on without knowing what came before.
+
+    For a file of lines, `offset` is where the line after number `line` starts.
+    """
+
+    offset: int = 0
+    line: int = 0
+
+
+Item = Event | SessionFacts | Problem | Bookmark

@@ -1,0 +1,16 @@
+"""The marks around text that afore hands to an agent, and how it knows that text again."""
+
+import re
+
+OPENING = "<afore-memory>"
+CLOSING = "</afore-memory>"
+
+# Gemini CLI escapes angle brackets in what a hook injects.
+_BLOCK = (
+    r"(?s)(?:<|&lt;)afore-memory(?:>|&gt;)\s*Recalled .*?(?:(?:<|&lt;)/afore-memory(?:>|&gt;)|\Z)"
+)
+
+
+def without_recalled(text: str) -> str:
+    """`text` less every block that afore itself put there, so that it never confirms itself."""
+    return re.sub(_BLOCK, "", text) if "afore-memory" in text else text

@@ -1,0 +1,84 @@
+"""The part of a long text that a query is about, and the words in it to highlight."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from afore.index.analysis import index_text
+from afore.index.english import stems
+from afore.index.query import Query
+
+EXCERPT_LENGTH = 320
+
+# Scripts without spaces start at U+0E00. From U+2E80 on, each character is taken alone.
+_WORD = re.compile(r"[^\W_\u0e00-\u109f\u2e80-\U000323af]+(?:\+\+|#)?|[^\W_]")
+
+
+@dataclass(frozen=True)
+class _Occurrence:
+    start: int
+    end: int
+    stems: frozenset[str]
+
+
+def highlights(text: str, query: Query) -> list[tuple[int, int]]:
+    """The start and end of each word of `text` that the query asks for."""
+    return [(found.start, found.end) for found in _occurrences(text, query)]
+
+
+def excerpt(text: str, query: Query, length: int = EXCERPT_LENGTH) -> str:
+    """About `length` characters of `text`, verbatim, around the most of the query's words."""
+    text = text.strip()
+    if len(text) <= length:
+        return text
+    first, last = _densest(list(_occurrences(text, query)), length)
+    start = _opening(text, first, max(0, last - length, first - length // 3))
+    end = max(start + length, last)
+    if end < len(text):
+        end = max(text.rfind(" ", last, end), text.rfind("\n", last, end), end - 24, last)
+    return ("…" if start else "") + text[start:end].strip() + ("…" if end < len(text) else "")
+
+
+def _occurrences(text: str, query: Query) -> Iterator[_Occurrence]:
+    wanted = {stem for term in query.terms for stem in term.stems}
+    # A word shares its first letters with its stem, which spares most words the analysis.
+    openings = {word[:2] for term in query.terms for word in (*term.words, *term.stems)}
+    known: dict[str, frozenset[str]] = {}
+    for match in _WORD.finditer(text):
+        word = match[0]
+        if word not in known:
+            unlikely = word.isascii() and word[1:].islower() and word[:2].lower() not in openings
+            analysed = [] if unlikely and word.isalnum() else stems(index_text(word).split())
+            known[word] = frozenset(wanted.intersection(analysed))
+        if known[word]:
+            yield _Occurrence(match.start(), match.end(), known[word])
+
+
+def _densest(found: list[_Occurrence], length: int) -> tuple[int, int]:
+    """The span of at most `length` that holds the most. A word seen all over counts for less."""
+    seen = Counter(stem for occurrence in found for stem in occurrence.stems)
+    best, best_span = (0.0, 0), (0, 0)
+    for index, first in enumerate(found):
+        inside: set[str] = set()
+        end = first.end
+        for other in found[index : index + 40]:
+            if other.end - first.start > length * 0.8:
+                break
+            if not other.stems <= inside:
+                inside |= other.stems
+                end = other.end
+        worth = (round(sum(1 + 1 / seen[stem] for stem in inside), 6), first.start - end)
+        if worth > best:
+            best, best_span = worth, (first.start, end)
+    return best_span
+
+
+def _opening(text: str, first: int, earliest: int) -> int:
+    """Where to begin: at a line or a sentence if one starts shortly before `first`."""
+    if earliest == 0:
+        return 0
+    for boundary in ("\n", ". "):
+        if (at := text.rfind(boundary, earliest, first)) >= 0:
+            return at + len(boundary)
+    return text.find(" ", earliest, first) + 1 or earliest

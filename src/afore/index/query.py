@@ -1,0 +1,91 @@
+"""What a person typed, as terms to look for. No input is a syntax error."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+
+from afore.base.errors import UsageError
+from afore.index.analysis import LONGEST_WORD, is_unspaced, word_parts, words
+from afore.index.english import STOP_WORDS, stems
+
+LONGEST_QUERY = 20_000
+MOST_TERMS = 48
+
+_QUOTED = re.compile(r'["“„]([^"“”„]+)["”“]')
+_NAME = re.compile(r"[A-Za-z0-9]{3,64}")
+
+
+@dataclass(frozen=True)
+class Term:
+    """One word, or several that have to stand together in this order."""
+
+    words: tuple[str, ...]
+    stems: tuple[str, ...]
+    optional: bool = False
+    """That other terms are its parts: finding it helps, and missing it costs nothing."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """A question taken apart."""
+
+    terms: tuple[Term, ...]
+    """Any of these makes a match."""
+    pairs: tuple[Term, ...]
+    """Runs of words that were typed together, and count for more when found together."""
+    phrases: tuple[Term, ...]
+    """What was typed in quotes. A match holds all of them, word for word."""
+
+
+def parse_query(text: str) -> Query:
+    if len(text) > LONGEST_QUERY:
+        raise UsageError(f"The query has {len(text):,} characters; the limit is {LONGEST_QUERY:,}.")
+    phrases = [_term(*found) for quoted in _QUOTED.findall(text) if (found := _words(quoted))]
+    typed = _words(text)
+    terms, pairs = _word_terms(typed)
+    for name in _NAME.findall(text):
+        if parts := word_parts(name):
+            # `totalCost` also finds "total cost" and `total_cost`, which lack the whole name.
+            whole = tuple(words(name))
+            terms = [replace(t, optional=True) if t.words == whole else t for t in terms]
+            terms += [_term(part) for part in parts if part not in STOP_WORDS]
+            pairs += [_term(*pair) for pair in pairwise(parts)]
+    for joined in map(_words, text.split()):
+        if len(joined) > 1 and not any(map(is_unspaced, joined)):
+            pairs.append(_term(*joined))
+    if not terms:
+        # "NOT NULL" has a word to go by, but "won't" and "to be" are all there is.
+        terms = [_term(word) for word in typed]
+        pairs += [_term(*pair) for pair in pairwise(typed)]
+    return Query(_distinct(terms), _distinct(pairs), _distinct(phrases))
+
+
+def _word_terms(typed: list[str]) -> tuple[list[Term], list[Term]]:
+    terms: list[Term] = []
+    pairs: list[Term] = []
+    for unspaced, group in groupby(typed, is_unspaced):
+        run = list(group)
+        if unspaced:
+            # With no spaces to tell where words end, every two neighbours may be one.
+            terms += [_term(*pair) for pair in pairwise(run)] or [_term(*run)]
+            pairs += [_term(*run)] if len(run) > 2 else []
+        else:
+            terms += [_term(word) for word in run if word not in STOP_WORDS]
+            short = len(typed) <= 3
+            pairs += [_term(*p) for p in pairwise(run) if short or STOP_WORDS.isdisjoint(p)]
+    return terms, pairs
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in words(text) if len(word.encode()) <= LONGEST_WORD]
+
+
+def _term(*found: str) -> Term:
+    return Term(found, tuple(stems(found)))
+
+
+def _distinct(terms: list[Term]) -> tuple[Term, ...]:
+    first: dict[tuple[str, ...], Term] = {}
+    for term in terms:
+        first.setdefault(term.stems, term)
+    return tuple(first.values())[:MOST_TERMS]

@@ -1,0 +1,45 @@
+"""One absolute scale of relevance, on which records and history rank together.
+
+A score is BM25 divided by what the query could score at best, so that it depends on how well a
+text answers the question and not on how long the question is, or how large the store.
+"""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from afore.index.query import Term
+
+WEAK_BELOW = 0.4
+"""A match is weak when it covers less of the question than this."""
+
+# In a store of three records no word looks rare. Unseen texts stand in for the rest of English.
+_UNSEEN_TEXTS = 20
+
+
+def rarity(found_in: int, among: int) -> float:
+    """What a word tells, from 0 to 1, when it is found in `found_in` of `among` texts."""
+    total = among + _UNSEEN_TEXTS + 1
+    return math.log(total / (min(max(found_in, 1), among + 1) + 0.5)) / math.log(total / 1.5)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The rarity of each of a query's terms in one body of texts."""
+
+    of: Mapping[Term, float]
+
+    @property
+    def total(self) -> float:
+        """The weight of a text that has every term. Never zero."""
+        needed = sum(weight for term, weight in self.of.items() if not term.optional)
+        return needed or sum(self.of.values()) or 1.0
+
+    def coverage(self, found: Collection[Term]) -> float:
+        """The share of the question, by rarity, that the terms in `found` make up."""
+        return min(1.0, sum(self.of[term] for term in found) / self.total)
+
+
+def on_scale(strength: float) -> float:
+    """A score from 0 to 1, given a strength that is 1 for a plain match of every term."""
+    return strength / (strength + 0.5)

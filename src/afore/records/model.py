@@ -1,0 +1,119 @@
+"""A record: one reviewed fact, kept as one Markdown file."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    """What sort of fact a record holds."""
+
+    BRIEF = "brief"
+    CONSTRAINT = "constraint"
+    DECISION = "decision"
+    REJECTED = "rejected"
+    LESSON = "lesson"
+    PREFERENCE = "preference"
+    NOTE = "note"
+
+
+class Status(StrEnum):
+    """Whether a record awaits review, is served, or is history."""
+
+    CANDIDATE = "candidate"
+    ACTIVE = "active"
+    RETIRED = "retired"
+
+
+class Importance(StrEnum):
+    """The cost of missing a record, highest first."""
+
+    CRITICAL = "critical"
+    HIGH = "high"
+    NORMAL = "normal"
+    LOW = "low"
+
+
+class Store(StrEnum):
+    """Whose a record is. When two have one id, the earlier store here wins."""
+
+    PROJECT = "project"
+    PERSONAL = "personal"
+    GLOBAL = "global"
+
+
+class LinkType(StrEnum):
+    """How a record bears on another."""
+
+    SUPERSEDES = "supersedes"
+    DEPENDS_ON = "depends_on"
+    CAUSED_BY = "caused_by"
+    RELATED_TO = "related_to"
+    CONTRADICTS = "contradicts"
+    EXCEPTION_TO = "exception_to"
+    DISTINCT_FROM = "distinct_from"
+
+
+@dataclass(frozen=True)
+class Link:
+    """An edge, stored on the record that it leaves."""
+
+    type: LinkType
+    target: str
+
+
+@dataclass(frozen=True)
+class Record:
+    """What a record says about itself: everything but the rest of its text."""
+
+    id: str
+    title: str
+    summary: str = ""
+    kind: Kind = Kind.NOTE
+    status: Status = Status.ACTIVE
+    """As the file has it. A successor's link can retire a record whose file says active."""
+    importance: Importance = Importance.NORMAL
+    paths: tuple[str, ...] = ()
+    tasks: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    subject: str | None = None
+    evidence: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
+    forbid: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    created: date | None = None
+    review_by: date | None = None
+    origin: str | None = None
+
+
+@dataclass(frozen=True)
+class Section:
+    """The text under one heading, up to the next heading of any level."""
+
+    heading: str
+    """Empty for the text between the title and the first other heading."""
+    anchor: str
+    """What follows `#` in a ref to this section; unique in its record."""
+    text: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Flaw:
+    """Something wrong in a record's file."""
+
+    line: int
+    message: str
+    fatal: bool = False
+    """Whether the front matter could not be read, so that no write may touch the file."""
+
+
+@dataclass(frozen=True)
+class ParsedRecord:
+    """All that one file holds."""
+
+    record: Record
+    body: str
+    """The Markdown after the front matter, title included."""
+    sections: tuple[Section, ...]
+    flaws: tuple[Flaw, ...] = ()

@@ -1,0 +1,82 @@
+"""How text looks: coloured and wrapped on a terminal, plain and compact anywhere else."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+_CODES = {
+    "bold": "1",
+    "dim": "2",
+    "red": "31",
+    "green": "32",
+    "yellow": "33",
+    "blue": "34",
+    "magenta": "35",
+    "cyan": "36",
+    "match": "1;33",
+}
+_PAINT = re.compile(r"\x1b\[[0-9;]*m")
+_CONTROLS = re.compile(
+    r"\x1b\[[0-9;?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+)
+
+
+def printable(text: str) -> str:
+    """`text` without the control codes by which a transcript could take over a terminal."""
+    return _CONTROLS.sub("", text)
+
+
+def shown_width(text: str) -> int:
+    """Columns that `text` takes on a terminal, where East Asian characters take two."""
+    plain = _PAINT.sub("", text)
+    return len(plain) if plain.isascii() else sum(1 + (c >= "\u2e80") for c in plain)
+
+
+@dataclass(frozen=True)
+class Style:
+    """The default is for pipes and agents. Stored text goes through `paint` or `printable`."""
+
+    colour: bool = False
+    width: int | None = None
+    """The terminal's width. None when the output is not a terminal."""
+
+    def paint(self, text: str, look: str | None = None) -> str:
+        text = printable(text)
+        return f"\x1b[{_CODES[look]}m{text}\x1b[0m" if self.colour and look and text else text
+
+    def highlight(self, text: str, spans: Iterable[tuple[int, int]]) -> str:
+        pieces, done = [], 0
+        for start, end in spans:
+            pieces += [self.paint(text[done:start]), self.paint(text[start:end], "match")]
+            done = end
+        return "".join(pieces) + self.paint(text[done:])
+
+    def details(self, *facts: object) -> str:
+        """Small facts on one line. Empty ones are left out."""
+        return self.paint(" · ".join(str(fact) for fact in facts if fact), "dim")
+
+    def wrap(self, text: str, indent: int = 0) -> str:
+        """Painted `text` as one paragraph, indented, and folded if this is a terminal."""
+        lines: list[str] = []
+        for word in text.split():
+            fits = lines and (
+                self.width is None or shown_width(lines[-1]) + shown_width(word) < self.width
+            )
+            if fits:
+                lines[-1] += " " + word
+            else:
+                lines.append(" " * indent + word)
+        return "\n".join(lines)
+
+    def table(self, rows: Sequence[Sequence[str]]) -> str:
+        """Painted cells in columns. In a pipe they are separated by tabs."""
+        if self.width is None:
+            return "\n".join("\t".join(row) for row in rows)
+        widths = [max(map(shown_width, column)) for column in zip(*rows, strict=True)]
+        return "\n".join(
+            "  ".join(
+                cell + " " * (width - shown_width(cell))
+                for cell, width in zip(row, widths, strict=True)
+            ).rstrip()
+            for row in rows
+        )

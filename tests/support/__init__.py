@@ -1,0 +1,1 @@
+"""What the tests share: a scratch machine, and builders for the files on it."""
