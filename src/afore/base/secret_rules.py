@@ -173,6 +173,7 @@ RULES = (
     ),
     _bare("password", r"(?:PASS(?:WORD|WD|PHRASE)=|_PASS=|_PASSWORD: )", values.is_setting),
     _bare("password", r"(?:; ?(?:Password|P[Ww][Dd]|pwd)|[?&;]password)=", values.is_setting),
+    _bare("password", r"\b(?:PASS|pwd)=", values.is_bare_password),
     Rule("password", r"<password>([^<\n]+)</", values.is_quoted_password),
     Rule("token", _TOKEN + _ASSIGN + _QUOTED_WORD, values.is_token, unless_after=_PUBLIC_TOKEN),
     Rule(

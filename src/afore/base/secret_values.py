@@ -12,9 +12,10 @@ _PLACEHOLDER = re.compile(
     r"""
       ^\$(?:[{(]|[A-Z_][A-Z0-9_]*(?![a-z])|[a-z_:]+\d?$|[a-z]+(?:[A-Z][a-z]+)+$|\d$|env:)
     | \$\{ | \{\{ | \{[\w.\[\]'"():!]*\} | ^<.*> | ^\[.*\]$ | ^\{ | ^%\w+%$ | %\(\w+\)s | %[sdrv]$
+    | ^[\^~>=v]*\d+\.\d+\.[\dx]+(?:-[a-z\d.]+)?$ | ^\d+/\d+$ | ^0x[0-9a-fA-F]{1,16}$
     | ^__\w+__$ | ^(.)\1*$ | ^(?i:x+(?:[-_.]x+)*)$
-    | ^(?:~|\.\.?)/ | ^(?:/[a-z_.][\w.-]*){2,}$ | ^[A-Z]:\\ | ^[a-z]+:// | ^arn:
-    | ^[A-Z]\w*[a-z](?:Key|Token|Secret)\(?$ | ^[A-Z]+\d?(?:_[A-Z]+\d*)+$
+    | ^(?:~|\.\.?)/ | ^(?:/[a-z_.][\w.-]*){2,}$ | ^/Users/ | ^[A-Z]:\\ | ^[a-z]+:// | ^arn:
+    | ^[\w.]*[a-z]{3}(?:Key|Token|Secret)\(?$ | ^[A-Z]+\d?(?:_[A-Z]+\d*)+$
     """,
     re.VERBOSE,
 )
@@ -26,7 +27,8 @@ _STAND_IN = re.compile(
     | ^(?:pass(?:word|wd)?|pwd?|secret|token)_?\d$
     | ^(?:none|null|nil|true|false|undefined|unset|empty|required|optional|str(?:ing)?|bytes|text
         |any|hidden|masked|value|default|change[-_]?(?:me|it|this)|todo|test(?:ing)?|dummy|fake
-        |foo(?:bar)?|bar|baz|wrong|invalid|unknown|utf-?8|base64|sha-?\d+|u?int\d+|argon2\w*)$
+        |foo(?:bar)?|bar|baz|wrong|invalid|unknown|utf-?8|base64|sha-?\d+|u?int\d+|argon2\w*
+        |[bs]crypt)$
     """
 )
 _NAME = r"(?:[A-Za-z_]+(?:\d{1,3}[A-Za-z_]*)?)"
@@ -38,6 +40,8 @@ _CODE = re.compile(
     """,
     re.VERBOSE,
 )
+# In `"password=" + word + "&"` the quote closes a string, and what follows it is code.
+_BETWEEN_STRINGS = re.compile(r"^(?:[)\]][.,;:)\s]|[,;] )|^[)\],+.%].*[(\[,+=:.]$")
 # A bare value ends at a space, a quote, an escaped line break or the next field of a list.
 _BARE = re.compile(r"""(?:[^\s"'`\\,;&<]++|[,;&](?![\w ]{1,30}[=:]|&)|<(?!/)|\\(?![nrt"'\\]))*+""")
 _OPENERS = {")": "(", "]": "[", "}": "{"}
@@ -77,7 +81,7 @@ def is_url_password(value: str) -> bool:
 def is_quoted_password(value: str) -> bool:
     """A string under a password's name, unless it is a label or a message."""
     sample = value[:_SAMPLE]
-    if sample != sample.strip() or len(sample) < 4:
+    if sample != sample.strip() or len(sample) < 4 or _BETWEEN_STRINGS.search(sample):
         return False
     if " " in sample or not sample.isascii():
         return is_password(sample) and bool(re.search(r"[a-z]\d|\d[a-z]|^[a-z ]{20,}$", sample))
@@ -187,5 +191,10 @@ def _is_random(value: str) -> bool:
         return True
     if length >= 16 and value.isalnum() and sum(piece.isdigit() for piece in pieces) >= 3:
         return True
+    if len(set(value) & set("!#$%^*@&")) >= 2 and len(pieces) >= 4:
+        return True
     changes = len(pieces) - len(re.findall(r"[A-Za-z0-9]+", value))
+    vowels = sum(map(value.lower().count, "aeiou"))
+    if length >= 20 and changes >= 2 and vowels < length / 4:
+        return True
     return changes >= 3 and length / (changes + 1) < 3.3
