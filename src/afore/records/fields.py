@@ -1,0 +1,152 @@
+"""From front matter to a record's typed fields. What cannot be used becomes a flaw."""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import date
+
+from afore.base.text import clip, storable
+from afore.records import vocabulary
+from afore.records.header import Entry, Header, Table, Value
+from afore.records.model import Flaw, Importance, Kind, Link, LinkType, Record, Status
+from afore.records.vocabulary import FIELDS, LINK_TYPES, Choice, plain
+
+_NOTHING = ("", "~", "null", "Null", "NULL")
+# In `*.{js,ts}` the comma belongs to the pattern.
+_COMMA = re.compile(r",(?![^{},]*(?:,[^{},]*){0,20}\})")
+
+
+def read_fields(record_id: str, text: str, header: Header) -> tuple[Record, list[Flaw]]:
+    """The record as its front matter alone describes it. Its title may be empty."""
+    fields = _Fields(text[header.start : header.end], header)
+    record = Record(
+        record_id,
+        title=fields.title(),
+        summary=fields.text("summary") or "",
+        kind=fields.choices("kind", vocabulary.KINDS, Kind.NOTE)[-1],
+        # Where a file says two things, it is not served as active on the strength of one.
+        status=max(
+            fields.choices("status", vocabulary.STATUSES, Status.ACTIVE),
+            key=(Status.ACTIVE, Status.CANDIDATE, Status.RETIRED).index,
+        ),
+        importance=fields.choices("importance", vocabulary.IMPORTANCES, Importance.NORMAL)[-1],
+        paths=fields.texts("paths"),
+        tasks=fields.texts("tasks"),
+        tags=fields.texts("tags"),
+        subject=fields.text("subject"),
+        evidence=fields.texts("evidence", comma=re.compile(r",\s|,(?=[a-z]+:)")),
+        links=tuple(dict.fromkeys(fields.links())),
+        forbid=fields.texts("forbid", comma=None),
+        aliases=fields.texts("aliases"),
+        created=fields.day("created"),
+        review_by=fields.day("review_by"),
+        origin=fields.text("origin"),
+    )
+    return record, fields.flaws
+
+
+def field_of(key: str) -> str:
+    """The field or link type that a key stands for. An unknown key stands for itself."""
+    word = plain(key)
+    return FIELDS.get(word) or LINK_TYPES.get(word) or key
+
+
+class _Fields:
+    def __init__(self, source: str, header: Header) -> None:
+        self.flaws: list[Flaw] = []
+        self._source = "" if header.flaw else source
+        self._entries: dict[str, list[Entry]] = {}
+        for entry in header.table.entries:
+            self._entries.setdefault(field_of(entry.key), []).append(entry)
+        self._note_repeats(header.table)
+
+    def title(self) -> str:
+        entries = self._entries.get("title", [])
+        title = self.text("title") or ""
+        return " ".join(f"{title} {self._cut_off(entries[-1])}".split()) if entries else ""
+
+    def text(self, field: str) -> str | None:
+        values = [text.strip() for _, text in self._scalars(field)]
+        return values[-1] if values else None
+
+    def texts(self, field: str, comma: re.Pattern[str] | None = _COMMA) -> tuple[str, ...]:
+        found: list[str] = []
+        for entry, text in self._scalars(field):
+            is_listing = comma and isinstance(entry.value, str)
+            found += map(str.strip, comma.split(text)) if comma and is_listing else [text]
+        return tuple(dict.fromkeys(filter(None, found)))
+
+    def choices(self, field: str, words: Mapping[str, Choice], default: Choice) -> list[Choice]:
+        found = []
+        for entry, text in self._scalars(field):
+            if choice := vocabulary.choice_in(text, words):
+                found.append(choice)
+            else:
+                self._flaw(entry, f"{clip(text, 40)!r} is not one of {', '.join(type(default))}.")
+        return found or [default]
+
+    def day(self, field: str) -> date | None:
+        found = None
+        for entry, text in self._scalars(field):
+            if not (day := vocabulary.date_in(text)):
+                self._flaw(entry, f"{clip(text, 40)!r} is not a clear date. Write YYYY-MM-DD.")
+            found = day or found
+        return found
+
+    def links(self) -> Iterator[Link]:
+        entries = [inner for outer in self._entries.get("links", []) for inner in self._in(outer)]
+        entries += [entry for name in LinkType for entry in self._entries.get(name, [])]
+        for entry in entries:
+            if not (link_type := LINK_TYPES.get(plain(entry.key))):
+                self._flaw(entry, f"this link is not one of {', '.join(LinkType)}.")
+                continue
+            for text in self._texts_in(entry):
+                targets = text.split(",") if isinstance(entry.value, str) else [text]
+                yield from (Link(link_type, t.strip()) for t in targets if t.strip())
+
+    def _in(self, links: Entry) -> Iterator[Entry]:
+        for item in _items(links.value):
+            if isinstance(item, Table):
+                self._note_repeats(item)
+                yield from item.entries
+            elif item not in _NOTHING:
+                self._flaw(links, "each link needs a type, as in `links: {related_to: [ID]}`.")
+
+    def _scalars(self, field: str) -> Iterator[tuple[Entry, str]]:
+        entries = self._entries.get(field, [])
+        if len(entries) > 1:
+            # A field's own name outranks its synonyms: `type` may be there for another tool.
+            entries = [entry for entry in entries if plain(entry.key) == plain(field)] or entries
+        for entry in entries:
+            if field != "title" and self._cut_off(entry):
+                self._flaw(entry, "what follows the # is read as a comment. Quote it to keep it.")
+            yield from ((entry, text) for text in self._texts_in(entry))
+
+    def _texts_in(self, entry: Entry) -> Iterator[str]:
+        for item in _items(entry.value):
+            if not isinstance(item, str):
+                self._flaw(entry, "a nested value is left out. Text with a colon needs quotes.")
+            elif item.strip() and (item is not entry.value or not self._is_null(entry)):
+                yield storable(item)
+
+    def _is_null(self, entry: Entry) -> bool:
+        return entry.value in _NOTHING and self._source[entry.end - 1 : entry.end] not in ("'", '"')
+
+    def _cut_off(self, entry: Entry) -> str:
+        """What YAML took for a comment though it does not look like one, as in `Fix #88 first`."""
+        rest = re.compile(r" +(#[^\s#].*)").match(self._source, entry.end)
+        return rest[1] if rest and self._source[entry.end - 1] not in "\"']}" else ""
+
+    def _note_repeats(self, table: Table) -> None:
+        lines: dict[str, int] = {}
+        for entry in table.entries:
+            name = plain(entry.key) or entry.key
+            if name in lines:
+                self._flaw(entry, f"this key is also on line {lines[name]}.")
+            lines[name] = entry.line
+
+    def _flaw(self, entry: Entry, problem: str) -> None:
+        self.flaws.append(Flaw(entry.line, storable(f"{clip(entry.key, 40)}: {problem}")))
+
+
+def _items(value: Value) -> list[Value]:
+    return value if isinstance(value, list) else [value]

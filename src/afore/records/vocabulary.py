@@ -1,0 +1,117 @@
+"""The words that people and other tools use for a record's keys and values."""
+
+import re
+from collections.abc import Mapping
+from datetime import date
+from enum import StrEnum
+from typing import TypeVar
+
+from afore.records.model import Importance, Kind, LinkType, Status
+
+Meaning = TypeVar("Meaning", bound=str)
+Choice = TypeVar("Choice", bound=StrEnum)
+
+
+def _spellings(synonyms: Mapping[Meaning, str]) -> dict[str, Meaning]:
+    return {
+        word.replace("_", ""): meaning
+        for meaning, words in synonyms.items()
+        for word in (meaning, *words.split())
+    }
+
+
+FIELDS = _spellings(
+    {
+        "title": "",
+        "summary": "description",
+        "kind": "type",
+        "status": "state",
+        "importance": "priority",
+        "paths": "path globs applies_to",
+        "tasks": "task",
+        "tags": "tag topics topic keywords",
+        "subject": "",
+        "evidence": "",
+        "links": "relations",
+        "forbid": "",
+        "aliases": "alias",
+        "created": "created_at created_on date",
+        "review_by": "expires expires_at",
+        "origin": "",
+    }
+)
+KINDS = _spellings(
+    {
+        Kind.BRIEF: "overview",
+        Kind.CONSTRAINT: "constraints rule requirement invariant guardrail",
+        Kind.DECISION: "decisions adr",
+        Kind.REJECTED: "rejection do_not_use anti_pattern tombstone",
+        Kind.LESSON: "lessons learning gotcha fix incident investigation",
+        Kind.PREFERENCE: "preferences convention feedback",
+        Kind.NOTE: "notes fact reference feature migration topic_summary",
+    }
+)
+STATUSES = _spellings(
+    {
+        Status.CANDIDATE: "proposed draft pending suggested",
+        Status.ACTIVE: "accepted approved current adopted final implemented resolved historical",
+        Status.RETIRED: "superseded superceded deprecated obsolete archived withdrawn rejected"
+        " replaced inactive",
+    }
+)
+IMPORTANCES = _spellings(
+    {
+        Importance.CRITICAL: "",
+        Importance.HIGH: "important major",
+        Importance.NORMAL: "medium",
+        Importance.LOW: "minor",
+    }
+)
+LINK_TYPES = _spellings(
+    {
+        LinkType.SUPERSEDES: "supercedes replaces",
+        LinkType.DEPENDS_ON: "requires",
+        LinkType.CAUSED_BY: "",
+        LinkType.RELATED_TO: "related relates_to see_also",
+        LinkType.CONTRADICTS: "conflicts_with",
+        LinkType.EXCEPTION_TO: "",
+        LinkType.DISTINCT_FROM: "",
+    }
+)
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_TIME = r"(?:[t ,].*)?"
+_DATES = (
+    rf"(?P<y>\d{{4}})[-/. ]?(?P<m>\d\d)[-/. ]?(?P<d>\d\d){_TIME}",
+    rf"(?P<y>\d{{4}})[-/.年](?P<m>\d\d?|[a-z]+)[-/.月](?P<d>\d\d?)日?{_TIME}",
+    rf"(?P<d>\d\d?)(?:st|nd|rd|th)?[-. ]+(?P<m>[a-z]+)[-., ]+(?P<y>\d{{4}}){_TIME}",
+    rf"(?P<m>[a-z]+)\.? +(?P<d>\d\d?)(?:st|nd|rd|th)?,? +(?P<y>\d{{4}}){_TIME}",
+    rf"(?P<d>\d\d?)\.(?P<m>\d\d?)\.(?P<y>\d{{4}}){_TIME}",
+)
+
+
+def plain(word: str) -> str:
+    """A word without its letter case and separators: `Review-By` is `reviewby`."""
+    return "".join(filter(str.isalnum, word.casefold()))
+
+
+def choice_in(written: str, spellings: Mapping[str, Choice]) -> Choice | None:
+    """The meaning of a whole value, or else of its first word: "Superseded by 0005"."""
+    first = re.search(r"\w+", written)
+    return spellings.get(plain(written)) or spellings.get(plain(first[0]) if first else "")
+
+
+def date_in(written: str) -> date | None:
+    """The day that a value names, unless it could be either of two, as 03/04/2026 can."""
+    text = " ".join(written.casefold().split())
+    found = next(filter(None, (re.fullmatch(pattern, text) for pattern in _DATES)), None)
+    try:
+        if found:
+            month = int(found["m"]) if found["m"].isdigit() else _MONTHS.index(found["m"][:3]) + 1
+            return date(int(found["y"]), month, int(found["d"]))
+        if found := re.fullmatch(rf"(\d\d?)[-/](\d\d?)[-/](\d{{4}}){_TIME}", text):
+            month, day = sorted((int(found[1]), int(found[2])))
+            return date(int(found[3]), month, day) if day > 12 or day == month else None
+    except ValueError:
+        return None
+    return None
