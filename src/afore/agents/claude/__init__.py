@@ -1,0 +1,31 @@
+"""Claude Code: where its transcripts are."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from afore.agents.contract import Agent, Transcript
+from afore.agents.discovery import files_under
+from afore.base.environment import Environment
+
+# These hold no transcripts, and can hold thousands of files.
+_OTHER_FOLDERS = frozenset({"tool-results", "memory", "model-calls"})
+
+
+def _roots(env: Environment) -> list[Path]:
+    return [env.folder("CLAUDE_CONFIG_DIR", env.home / ".claude") / "projects"]
+
+
+def _find(root: Path) -> Iterator[Transcript]:
+    for path, status in files_under(root, (".jsonl",), skip=_OTHER_FOLDERS):
+        yield Transcript.of_file(path, status)
+
+
+AGENT = Agent(
+    name="claude",
+    title="Claude Code",
+    roots=_roots,
+    find=_find,
+    marks=("CLAUDECODE",),
+    session_variable="CLAUDE_CODE_SESSION_ID",
+    resume="claude --resume {id}",
+)

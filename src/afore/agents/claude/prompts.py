@@ -1,0 +1,67 @@
+"""Sorts the text of a user row by who wrote it."""
+
+import re
+from collections.abc import Iterator
+
+from afore.agents.boilerplate import HostTags
+from afore.history.events import EventKind
+
+_NOTICES = ("task-notification", "teammate-message", "bash-notification", "agent-notification")
+_ECHOES = ("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr")
+_TAGS = HostTags(
+    (
+        *_NOTICES,
+        *_ECHOES,
+        "system-reminder",
+        "environment_context",
+        "command-(?:name|message|args|contents)",
+        r"local-command-[\w-]+",
+        r"ide_\w+",
+        r"[\w-]+-hook",
+    )
+)
+_INTERRUPTION = re.compile(r"\A\[Request interrupted by user[^\]\n]*\]\s*")
+_SUMMARY = "This session is being continued from a previous conversation"
+_HOST_OPENINGS = ("Caveat: The messages below were generated", "Base directory for this skill:")
+_HOOK_OPENINGS = ("Stop hook feedback:", "SubagentStop hook feedback:")
+
+
+def voices(texts: list[str], speaker: EventKind) -> Iterator[tuple[EventKind, str]]:
+    """The text of one message by kind. What is not the host's is the `speaker`'s."""
+    found: dict[EventKind, list[str]] = {}
+    for text in texts:
+        for kind, part in _parts(text, speaker):
+            if part and not part.isspace():
+                found.setdefault(kind, []).append(part)
+    return ((kind, "\n".join(parts)) for kind, parts in found.items())
+
+
+def _parts(text: str, speaker: EventKind) -> Iterator[tuple[EventKind, str]]:
+    if speaker is EventKind.SUMMARY or text.startswith(_SUMMARY):
+        yield EventKind.SUMMARY, text
+    elif text.startswith(_HOOK_OPENINGS):
+        yield EventKind.CONTEXT, text
+    elif not text.startswith(_HOST_OPENINGS):
+        words, blocks = _TAGS.part(text)
+        yield from _host_parts(blocks, speaker)
+        yield speaker, _INTERRUPTION.sub("", words)
+
+
+def _host_parts(
+    blocks: list[tuple[str, str]], speaker: EventKind
+) -> Iterator[tuple[EventKind, str]]:
+    for tag, content in blocks:
+        if tag in _NOTICES:
+            yield EventKind.NOTICE, content.strip()
+        elif tag in _ECHOES or tag.endswith("-hook") or _is_from_hook(tag, content):
+            yield EventKind.CONTEXT, content.strip()
+    named = dict(blocks)
+    command, arguments = named.get("command-name", ""), named.get("command-args", "")
+    if arguments.strip():
+        yield speaker, f"{command} {arguments}".strip()
+    else:
+        yield EventKind.CONTEXT, command
+
+
+def _is_from_hook(tag: str, content: str) -> bool:
+    return tag == "system-reminder" and " hook " in content[:80]

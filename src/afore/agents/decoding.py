@@ -1,0 +1,66 @@
+"""Turns the JSON that agents write into typed values, however broken its characters are."""
+
+import json
+import re
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
+"""What code that expects one shape of entry raises on meeting another."""
+
+ANYTHING: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_YEAR_9000 = 221_845_392_000_000
+
+
+class NotJsonError(ValueError):
+    """The text is not JSON, even by the most lenient reading."""
+
+
+def decode(data: bytes | str | msgspec.Raw, decoder: msgspec.json.Decoder[T]) -> T:
+    """Decode strictly and fast, or else leniently. The wrong shape raises `ValidationError`."""
+    try:
+        return decoder.decode(data)
+    except msgspec.ValidationError:
+        raise
+    except (msgspec.DecodeError, UnicodeError):
+        return decoder.decode(_mended(data))
+
+
+def _mended(data: bytes | str | msgspec.Raw) -> str:
+    """Strict JSON from JSON with a BOM, bad UTF-8, half an emoji, control characters or NaN."""
+    try:
+        value = json.loads(as_text(data).strip("\0"), strict=False, parse_constant=lambda _: None)
+    except json.JSONDecodeError as error:
+        raise NotJsonError(f"not JSON: {error.msg} (column {error.colno})") from None
+    text = json.dumps(value, ensure_ascii=False)
+    del value
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def as_text(data: bytes | str | msgspec.Raw) -> str:
+    return data if isinstance(data, str) else str(data, "utf-8-sig", "replace")
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def milliseconds(stamp: object) -> int | None:
+    """An ISO time (UTC unless it says), or seconds or milliseconds since the epoch."""
+    if isinstance(stamp, str):
+        try:
+            moment = datetime.fromisoformat(stamp)
+        except ValueError:
+            return None
+        count = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000
+    elif isinstance(stamp, int | float):
+        count = stamp * 1000 if stamp < 1e11 else stamp
+    else:
+        return None
+    return round(count) if 0 < count < _YEAR_9000 else None

@@ -1,0 +1,118 @@
+"""Reads a file of lines, plain or compressed, in bounded memory and from any bookmark."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import zstandard
+
+from afore.agents.decoding import MISSHAPEN, NotJsonError
+from afore.history.events import Bookmark, Item, Problem
+
+MEGABYTE = 1 << 20
+LONGEST_LINE = 256 * MEGABYTE
+# Transcripts shrink 5 to 50 times. A file that grows far more than that is not one.
+GREATEST_EXPANSION = 1000
+_BUFFER = 1 << 16
+
+
+@dataclass(slots=True)
+class Line:
+    """One line, with its line break if it has one yet."""
+
+    number: int
+    end: int
+    """The offset of the next line."""
+    data: bytes
+    complete: bool
+    fault: str | None = None
+    """Why `data` is empty, when the line could not be read."""
+
+    @property
+    def after(self) -> Bookmark:
+        return Bookmark(self.end, self.number)
+
+
+def read_lines(path: str, start: Bookmark) -> Iterator[Line]:
+    """The lines from `start` on. A `.zst` file is always read from its beginning."""
+    with open(path, "rb", buffering=_BUFFER) as file:
+        if path.endswith(".zst"):
+            yield from _unpacked_lines(file)
+        else:
+            file.seek(start.offset)
+            yield from _lines(file, start)
+
+
+def items_in(line: Line, interpret: Callable[[Line], Sequence[Item]]) -> Sequence[Item]:
+    """What `interpret` finds in a line, or the problem with it. The line's bytes are let go."""
+    if line.fault:
+        return [Problem(line.number, line.fault)]
+    try:
+        return () if line.data.isspace() else interpret(line)
+    except NotJsonError as error:
+        # Without its line break, the agent may still be writing it.
+        return [Problem(line.number, str(error))] if line.complete else ()
+    except MISSHAPEN as error:
+        return [Problem(line.number, f"unexpected shape: {error}")]
+    finally:
+        line.data = b""
+
+
+def read_each_line(
+    path: str, start: Bookmark, interpret: Callable[[Line], Sequence[Item]]
+) -> Iterator[Item]:
+    """Read a transcript whose lines stand alone, with a bookmark each megabyte and at the end."""
+    marked, last = start.offset, None
+    for line in read_lines(path, start):
+        yield from items_in(line, interpret)
+        if line.complete:
+            last = line
+            if line.end - marked >= MEGABYTE:
+                marked = line.end
+                yield line.after
+    yield last.after if last else start
+
+
+def _lines(file: io.BufferedIOBase, start: Bookmark, limit: float = float("inf")) -> Iterator[Line]:
+    offset, number = start.offset, start.line
+    while data := file.readline(LONGEST_LINE):
+        number += 1
+        offset += len(data)
+        line = Line(number, offset, data, data.endswith(b"\n"))
+        del data  # The line is the only owner, so that its reader can free the bytes.
+        if not line.complete and len(line.data) == LONGEST_LINE:
+            _pass_over(line, file, limit)
+            offset = line.end
+        if offset > limit:
+            fault = f"unpacks to over {GREATEST_EXPANSION} times its size; the rest was not read"
+            yield Line(number, offset, b"", complete=False, fault=fault)
+            return
+        yield line
+        if not line.complete:
+            return  # Whatever a live agent has added since then is the rest of this line.
+
+
+def _pass_over(line: Line, file: io.BufferedIOBase, limit: float) -> None:
+    line.data = b""
+    line.fault = f"longer than {LONGEST_LINE // MEGABYTE} MB"
+    while not line.complete and line.end <= limit and (piece := file.readline(MEGABYTE)):
+        line.end += len(piece)
+        line.complete = piece.endswith(b"\n")
+
+
+def _unpacked_lines(file: io.BufferedReader) -> Iterator[Line]:
+    limit = max(64 * MEGABYTE, file.seek(0, io.SEEK_END) * GREATEST_EXPANSION)
+    file.seek(0)
+    stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+    number = 0
+    try:
+        for line in _lines(io.BufferedReader(stream, _BUFFER), Bookmark(), limit):
+            number = line.number
+            # No agent is still writing to a compressed file, so a broken end is a fault.
+            line.complete = True
+            yield line
+    except zstandard.ZstdError as error:
+        yield Line(number + 1, 0, b"", complete=False, fault=str(error))
+    else:
+        if not number and file.tell():
+            yield Line(0, 0, b"", complete=False, fault="nothing could be unpacked from it")
