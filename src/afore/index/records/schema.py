@@ -1,0 +1,76 @@
+"""The tables of a shelf's index, and how a record's parts are laid out in them."""
+
+import json
+import sqlite3
+from datetime import date
+
+from afore import __version__
+from afore.records.model import Importance, Kind, Link, LinkType, Record, Status
+
+FORMAT = f"1 {__version__}"
+"""An index is rebuilt when this differs. A release may parse, mask or stem in a new way."""
+
+SECTION_BREAK, CHUNK_BREAK = "\f", "\n"
+"""What divides the stems of a body. Every stem has a space on either side."""
+
+# What filters and counts scan is kept apart from what is long.
+_TABLES = {
+    "state": "TABLE state (format TEXT, listing BLOB)",
+    "records": """TABLE records (
+        number INTEGER PRIMARY KEY, path TEXT UNIQUE, version TEXT, id TEXT, kind TEXT, status TEXT,
+        importance TEXT, created TEXT, modified INTEGER, tokens INTEGER, length INTEGER)""",
+    "fields": "TABLE fields (number INTEGER PRIMARY KEY, record TEXT)",
+    "texts": "TABLE texts (number INTEGER PRIMARY KEY, sections TEXT, body TEXT)",
+    # A name is `alias`, `tag`, `task`, `cites`, `paths` or the type of a link.
+    "facets": """TABLE facets (
+        name TEXT, value TEXT, number INTEGER, PRIMARY KEY (name, value, number)) WITHOUT ROWID""",
+    "flaws": "TABLE flaws (number INTEGER, line INTEGER, message TEXT, fatal INTEGER)",
+    "stems": "VIRTUAL TABLE stems USING fts5(title, summary, labels, body, tokenize = ascii)",
+}
+_INDEXES = (
+    "records_by_id ON records (id)",
+    "records_by_state ON records (status, importance, length)",
+    "facets_by_record ON facets (number)",
+    "flaws_by_record ON flaws (number)",
+)
+
+
+def create_tables(database: sqlite3.Connection) -> None:
+    """Make the index an empty one, whatever it held."""
+    for name, definition in _TABLES.items():
+        database.execute(f"DROP TABLE IF EXISTS {name}")
+        database.execute(f"CREATE {definition}")
+    for definition in _INDEXES:
+        database.execute(f"CREATE INDEX {definition}")
+    database.execute("INSERT INTO state VALUES (?, NULL)", (FORMAT,))
+
+
+def delete_record(database: sqlite3.Connection, number: int) -> None:
+    for table in ("records", "fields", "texts", "facets", "flaws"):
+        database.execute(f"DELETE FROM {table} WHERE number = ?", (number,))
+    database.execute("DELETE FROM stems WHERE rowid = ?", (number,))
+
+
+def encode_record(record: Record) -> str:
+    given = {name: value for name, value in vars(record).items() if value not in (None, ())}
+    given["links"] = [(link.type, link.target) for link in record.links]
+    return json.dumps(given, default=date.isoformat, ensure_ascii=False)
+
+
+def decode_record(stored: str) -> Record:
+    given = json.loads(stored)
+    given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
+    given["links"] = tuple(Link(LinkType(name), target) for name, target in given["links"])
+    for name, read in _READERS:
+        if name in given:
+            given[name] = read(given[name])
+    return Record(**given)
+
+
+_READERS = (
+    ("kind", Kind),
+    ("status", Status),
+    ("importance", Importance),
+    ("created", date.fromisoformat),
+    ("review_by", date.fromisoformat),
+)
