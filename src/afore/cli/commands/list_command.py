@@ -2,7 +2,12 @@
 
 import click
 
+from afore.cli.listings import records
+
 
 @click.group("list")
 def command() -> None:
     """List records, sessions and more."""
+
+
+command.add_command(records.command)

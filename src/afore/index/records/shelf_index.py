@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, tzinfo
+from pathlib import PurePosixPath
 from typing import Any
 
 from afore.index.records.filters import RecordFilter
@@ -62,7 +63,8 @@ class ShelfIndex:
         """What `wanted` asks of this shelf. None when it rules the whole shelf out."""
         if wanted.stores and self.shelf.store not in wanted.stores:
             return None
-        if wanted.collection is not None and wanted.collection != self.shelf.collection:
+        folder = PurePosixPath(self.shelf.collection)
+        if wanted.collection is not None and PurePosixPath(wanted.collection) != folder:
             return None
         parts = [("1", ()), *self._conditions(wanted, superseded)]
         values = tuple(value for _, values in parts for value in values)

@@ -1,0 +1,166 @@
+"""How often search puts a right answer first, on a set of labelled questions.
+
+python -m bench.recall --records DIR   DIR has docs/*.md and questions.jsonl (q, gold, style)
+python -m bench.recall --locomo FILE   LoCoMo's conversations, as Claude Code transcripts
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import tempfile
+import uuid
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from afore.actions.search import search
+from afore.actions.sync import sync
+from afore.base.environment import Environment
+from afore.base.refs import parse_ref
+
+DEPTH = 50
+"""An answer below this rank counts as not found."""
+
+_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What came of one question."""
+
+    group: str
+    answerable: bool
+    rank: int | None
+    """Of the first right answer, from 1."""
+    weak: bool
+    """That the top hit is marked weak, or that there is none."""
+
+
+@contextmanager
+def scratch_home() -> Iterator[Environment]:
+    """An empty home, with no variable that could lead to a real one."""
+    with tempfile.TemporaryDirectory(prefix="afore-recall-") as folder:
+        home = Path(folder).resolve()
+        variables = {"HOME": str(home), "PATH": os.environ.get("PATH", "")}
+        yield Environment(home, home, variables, zone=UTC)
+
+
+def ask(env: Environment, question: str, gold: Collection[str], group: str) -> Outcome:
+    hits = search(env, question, limit=DEPTH).hits
+    ranks = (rank for rank, hit in enumerate(hits, 1) if parse_ref(str(hit.ref)).id in gold)
+    return Outcome(group, bool(gold), next(ranks, None), weak=not hits or hits[0].weak)
+
+
+def measure_records(folder: Path, critical_share: float) -> Iterator[Outcome]:
+    documents = sorted((folder / "docs").glob("*.md"))
+    critical = random.Random(0).sample(documents, round(critical_share * len(documents)))
+    with scratch_home() as env:
+        store = env.afore_home / "records"
+        store.mkdir(parents=True)
+        for document in documents:
+            header = "---\nimportance: critical\n---\n" if document in critical else ""
+            text = _FRONT_MATTER.sub("", document.read_text("utf-8"))
+            (store / document.name).write_text(header + text, "utf-8")
+        for line in filter(None, (folder / "questions.jsonl").read_text("utf-8").split("\n")):
+            question = json.loads(line)
+            gold = [name.removesuffix(".md") for name in question["gold"]]
+            yield ask(env, question["q"], gold, question.get("style", "unlabelled"))
+
+
+def measure_locomo(file: Path, every: int) -> Iterator[Outcome]:
+    for conversation in json.loads(file.read_bytes()):
+        with scratch_home() as env:
+            ids = write_conversation(env.home, conversation)
+            sync(env)
+            for question in conversation["questions"][::every]:
+                gold = [ids[number] for number in question["gold"] if number in ids]
+                yield ask(env, question["q"], gold, f"category {question['category']}")
+
+
+def write_conversation(home: Path, conversation: dict[str, Any]) -> dict[int, str]:
+    """Write each session as a transcript, and return their ids. Who speaks first is the user."""
+    cwd = home / "chat"
+    folder = home / ".claude" / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(cwd))
+    folder.mkdir(parents=True)
+    user = conversation["sessions"][0]["turns"][0][0]
+    ids = {}
+    for session in conversation["sessions"]:
+        ids[session["id"]] = session_id = _uuid(conversation["id"], session["id"])
+        lines = (json.dumps(entry) + "\n" for entry in _entries(session, session_id, user, cwd))
+        (folder / f"{session_id}.jsonl").write_text("".join(lines), "utf-8")
+    return ids
+
+
+def _entries(
+    session: dict[str, Any], session_id: str, user: str, cwd: Path
+) -> Iterator[dict[str, object]]:
+    start = datetime.strptime(session["date"], "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
+    for number, (speaker, words) in enumerate(session["turns"]):
+        role, text = "user" if speaker == user else "assistant", f"{speaker}: {words}"
+        content = text if role == "user" else [{"type": "text", "text": text}]
+        yield {
+            "type": role,
+            "uuid": _uuid(session_id, number),
+            "parentUuid": _uuid(session_id, number - 1) if number else None,
+            "sessionId": session_id,
+            "cwd": str(cwd),
+            "timestamp": f"{start + timedelta(seconds=number):%Y-%m-%dT%H:%M:%S}.000Z",
+            "message": {"role": role, "content": content},
+        }
+
+
+def _uuid(*parts: object) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, repr(parts)))
+
+
+def table(outcomes: Sequence[Outcome]) -> str:
+    groups: dict[str, list[Outcome]] = defaultdict(list)
+    for outcome in sorted(outcomes, key=lambda outcome: outcome.group):
+        groups[outcome.group].append(outcome)
+    for outcome in outcomes:
+        groups["all answerable" if outcome.answerable else "all unanswerable"].append(outcome)
+    header = f"{'':18}{'questions':>10}{'R@1':>7}{'R@5':>7}{'MRR':>7}{'weak':>7}"
+    return "\n".join([header, *(_row(name, group) for name, group in groups.items())])
+
+
+def _row(name: str, outcomes: Sequence[Outcome]) -> str:
+    answerable = sum(outcome.answerable for outcome in outcomes)
+    ranks = [outcome.rank for outcome in outcomes if outcome.rank]
+    totals = ranks.count(1), sum(rank <= 5 for rank in ranks), sum(1 / rank for rank in ranks)
+    shares = "".join(
+        f"{total / answerable:7.3f}" if answerable else f"{'-':>7}" for total in totals
+    )
+    weak = sum(outcome.weak for outcome in outcomes) / len(outcomes)
+    return f"{name:18}{len(outcomes):10}{shares}{weak:7.3f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--records", type=Path, metavar="DIR")
+    source.add_argument("--locomo", type=Path, metavar="FILE")
+    parser.add_argument(
+        "--critical-share", type=float, default=0, metavar="S", help="mark this share critical"
+    )
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="of LoCoMo's questions")
+    options = parser.parse_args()
+    if not 0 <= options.critical_share <= 1 or options.every < 1:
+        parser.error("--critical-share is from 0 to 1, and --every is 1 or more")
+    if not (needed := options.locomo or options.records / "questions.jsonl").is_file():
+        parser.error(f"{needed} is not a file")
+    if options.records:
+        print(table(list(measure_records(options.records, options.critical_share))))
+    else:
+        print(table(list(measure_locomo(options.locomo, options.every))))
+
+
+if __name__ == "__main__":
+    main()

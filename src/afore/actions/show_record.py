@@ -1,0 +1,113 @@
+"""Open one record, or one of its sections."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from afore.actions.catalog import Catalog, Entry, open_catalog
+from afore.actions.list_records import ListedRecord, listed
+from afore.base.environment import Environment
+from afore.base.errors import AforeError
+from afore.base.refs import RecordRef
+from afore.base.text import token_cost
+from afore.records.model import Link, ParsedRecord, Section
+
+_MOST_SUGGESTIONS = 5
+
+
+@dataclass(frozen=True)
+class SectionSummary:
+    """A section that can be opened alone."""
+
+    ref: str
+    heading: str
+    line: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class ShownRecord(ListedRecord):
+    """A record with all of its fields."""
+
+    id: str
+    section: str | None
+    """The heading, when one section was asked for."""
+    text: str
+    """The Markdown after the front matter, or that of the one section."""
+    sections: tuple[SectionSummary, ...]
+    tasks: tuple[str, ...]
+    subject: str | None
+    evidence: tuple[str, ...]
+    links: tuple[Link, ...]
+    forbid: tuple[str, ...]
+    aliases: tuple[str, ...]
+    created: date | None
+    review_by: date | None
+    origin: str | None
+    warnings: tuple[str, ...]
+
+
+def show_record(env: Environment, ref: RecordRef, *, all_projects: bool = False) -> ShownRecord:
+    with open_catalog(env, all_projects=all_projects) as catalog:
+        if entry := catalog.find(ref):
+            return _shown(entry, catalog.read(entry), ref.section, catalog.warnings)
+        hint = _near_names(catalog, ref)
+    if not all_projects:
+        # A search of all projects prints refs of theirs, and `show` opens every ref printed.
+        with open_catalog(env, all_projects=True) as catalog:
+            if entry := catalog.find(ref):
+                return _shown(entry, catalog.read(entry), ref.section, catalog.warnings)
+    raise AforeError(f"No record is called {replace(ref, section=None)}.", hint=hint)
+
+
+def _near_names(catalog: Catalog, ref: RecordRef) -> str:
+    from difflib import get_close_matches  # noqa: PLC0415 - only a miss pays for it
+
+    ids = {record_id.casefold(): record_id for record_id in catalog.ids()}
+    wanted = ref.id.casefold().rpartition("/")[2].removesuffix(".md")[:200]
+    near = [*get_close_matches(wanted, ids), *(name for name in ids if wanted and wanted in name)]
+    names = [ids[name] for name in dict.fromkeys(near)][:_MOST_SUGGESTIONS]
+    return f"Near names: {', '.join(names)}." if names else "`afore list records` lists them."
+
+
+def _shown(
+    entry: Entry, parsed: ParsedRecord, anchor: str | None, warnings: Sequence[str]
+) -> ShownRecord:
+    record = entry.record
+    headed = [section for section in parsed.sections if section.anchor]
+    section = _section(entry, headed, anchor) if anchor else None
+    text = section.text if section else parsed.body.strip("\n").rstrip()
+    ref = replace(entry.ref, section=section.anchor if section else None)
+    return ShownRecord(
+        **vars(replace(listed(entry), ref=str(ref), tokens=token_cost(text))),
+        id=record.id,
+        section=section.heading if section else None,
+        text=text,
+        sections=tuple(_summary(entry, each) for each in headed),
+        tasks=record.tasks,
+        subject=record.subject,
+        evidence=record.evidence,
+        links=record.links,
+        forbid=record.forbid,
+        aliases=record.aliases,
+        created=record.created,
+        review_by=record.review_by,
+        origin=record.origin,
+        warnings=tuple(warnings),
+    )
+
+
+def _summary(entry: Entry, section: Section) -> SectionSummary:
+    ref = replace(entry.ref, section=section.anchor)
+    return SectionSummary(str(ref), section.heading, section.line, token_cost(section.text))
+
+
+def _section(entry: Entry, sections: Sequence[Section], written: str) -> Section:
+    """The section with this anchor, or else with this heading."""
+    found = [section for section in sections if section.anchor == written.lower()]
+    found += [section for section in sections if section.heading.casefold() == written.casefold()]
+    if found:
+        return found[0]
+    anchors = ", ".join(section.anchor for section in sections[:30])
+    hint = f"It has: {anchors}." if anchors else f"`afore show {entry.ref}` opens all of it."
+    raise AforeError(f"{entry.ref} has no section called {written}.", hint=hint)
