@@ -1,11 +1,11 @@
 """The agents that afore knows. A new one is a package beside this file, and a line here."""
 
-from afore.agents import claude
+from afore.agents import claude, codex
 from afore.agents.contract import Agent
 from afore.base.environment import Environment
 from afore.base.errors import UsageError
 
-AGENTS: tuple[Agent, ...] = (claude.AGENT,)
+AGENTS: tuple[Agent, ...] = (claude.AGENT, codex.AGENT)
 
 
 def agent_named(name: str) -> Agent:

@@ -1,0 +1,223 @@
+"""Makes one call and one output from the several lines in which Codex records each.
+
+The model's call and its output are `response_item` lines. Newer versions also write an item that
+says what really ran, with more of the output; where there is one, it stands.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from afore.agents.arguments import arguments_text, command_line
+from afore.agents.codex import scripts
+from afore.agents.codex.entries import FileChange, Payload
+from afore.agents.codex.results import Result, result_of
+from afore.agents.decoding import ANYTHING, MISSHAPEN, decode
+from afore.agents.patches import patch_changes, shell_patch_changes, update_changes
+from afore.agents.paths import absolute
+from afore.history.events import Change, Event, EventKind, Operation
+
+REQUESTS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
+RESPONSES = ("function_call_output", "custom_tool_call_output", "local_shell_call_output")
+COMMAND_ITEMS = ("CommandExecution", "exec_command_end")
+EDIT_ITEMS = ("FileChange", "patch_apply_end")
+TYPES = frozenset((*REQUESTS, *RESPONSES, *COMMAND_ITEMS, *EDIT_ITEMS, "McpToolCall"))
+
+_SHELLS = ("exec_command", "shell", "shell_command", "container.exec", "local_shell")
+
+
+class Where(NamedTuple):
+    """The place of a line in its session."""
+
+    key: str
+    """For a call that has no id."""
+    time: int | None
+    cwd: str | None
+
+
+@dataclass
+class _Process:
+    """A command that outlived its call."""
+
+    call: str
+    pieces: list[str]
+    time: int | None
+
+
+class Calls:
+    """The calls of one turn."""
+
+    def __init__(self) -> None:
+        self._kinds: dict[str, EventKind] = {}
+        self._settled: set[str] = set()
+        self._scripts: dict[str, tuple[str, Where, int]] = {}
+        self._processes: dict[str, _Process] = {}
+        self._polls: dict[str, _Process] = {}
+        self._items = 0
+
+    def events(self, payload: Payload, where: Where) -> list[Event]:
+        key = payload.call_id or payload.id or where.key
+        if payload.type in REQUESTS:
+            return self._request(key, _tool_name(payload), _arguments(payload), where)
+        if payload.type in RESPONSES:
+            result = result_of(payload.output)
+            if key in self._scripts:
+                return self._script_ended(key, result, where)
+            return self._response(key, result, where)
+        return self._item(key, payload, where)
+
+    def output_so_far(self) -> list[Event]:
+        """What the commands that still run have printed since their first output."""
+        return [
+            self._output(process.call, Result("".join(process.pieces)), process.time)
+            for process in self._processes.values()
+            if len(process.pieces) > 1 and process.call not in self._settled
+        ]
+
+    def abandoned_scripts(self) -> list[Event]:
+        """The scripts that the turn's end cut short before any item told of them."""
+        return [
+            _call(key, *(scripts.only_call(script) or ("exec", script)), where)
+            for key, (script, where, items) in self._scripts.items()
+            if items == self._items
+        ]
+
+    def _request(self, key: str, tool: str, arguments: object, where: Where) -> list[Event]:
+        if tool == "exec" and isinstance(arguments, str):
+            self._scripts[key] = (arguments, where, self._items)
+            return []
+        if tool == "write_stdin" and isinstance(arguments, dict):
+            process = self._processes.get(str(arguments.get("session_id")))
+            if process:
+                self._polls[key] = process
+                if not arguments.get("chars"):
+                    return []
+        call = _call(key, tool, arguments, where)
+        self._kinds[key] = call.kind
+        return [call]
+
+    def _response(self, key: str, result: Result, where: Where) -> list[Event]:
+        if process := self._polls.pop(key, None):
+            key, process.time = process.call, where.time
+            process.pieces.append(result.text)
+            if result.exit_code is None:
+                return []
+            result = result._replace(text="".join(process.pieces))
+        elif result.process:
+            self._processes[result.process] = _Process(key, [result.text], where.time)
+        if key in self._settled:
+            return []
+        if process:
+            self._settled.add(key)
+        return [self._output(key, result, where.time)]
+
+    def _script_ended(self, key: str, result: Result, where: Where) -> list[Event]:
+        """What a script did that no item records."""
+        script, began, items = self._scripts.pop(key)
+        broke = result.failed and result.exit_code is None
+        recorded = items < self._items and scripts.is_itemised(script)
+        if recorded and not broke and not result.process:
+            return []
+        request: tuple[str, object] | None = _failed_patch(script, result) if broke else None
+        if not request and not (recorded and broke):
+            request = scripts.only_call(script)
+        if request:
+            events = self._request(key, *request, began)
+        else:
+            events = [_call(key, "exec", script, began)]
+        return events + self._response(key, result, where)
+
+    def _item(self, key: str, item: Payload, where: Where) -> list[Event]:
+        if process := self._processes.get(str(item.process_id)):
+            key = key if process.call in self._settled else process.call
+        self._items += key not in self._kinds
+        call, result = _from_item(key, item, where)
+        events = [] if key in self._kinds else [call]
+        self._kinds.setdefault(key, call.kind)
+        self._settled.add(key)
+        output = self._output(key, result, where.time)
+        match list((item.changes or {}).values()):
+            case [FileChange(type="delete", content=content)]:
+                output.before = content
+        return [*events, output]
+
+    def _output(self, call: str, result: Result, time: int | None) -> Event:
+        output = Event(EventKind.OUTPUT, f"{call}:output", time, result.text, call=call)
+        output.failed = result.failed
+        if self._kinds.get(call, EventKind.COMMAND) is EventKind.COMMAND:
+            output.exit_code = result.exit_code
+        return output
+
+
+def _tool_name(payload: Payload) -> str:
+    name = payload.name or payload.type.removesuffix("_call")
+    if payload.namespace and payload.namespace.startswith("mcp__"):
+        return f"{payload.namespace.removesuffix('__')}__{name}"
+    return name
+
+
+def _arguments(payload: Payload) -> Any:  # noqa: ANN401
+    if not isinstance(payload.arguments, str):
+        return payload.arguments or payload.input or payload.action
+    try:
+        return decode(payload.arguments, ANYTHING)
+    except MISSHAPEN:
+        return payload.arguments  # The model wrote broken JSON, which is kept as it is.
+
+
+def _call(key: str, tool: str, arguments: object, where: Where) -> Event:
+    named = arguments if isinstance(arguments, dict) else {"input": arguments}
+    folder = named.get("workdir") or named.get("working_directory")
+    cwd = absolute(folder, where.cwd) if isinstance(folder, str) else where.cwd
+    event = Event(EventKind.TOOL, key, where.time, cwd=cwd, tool=tool)
+    command = named.get("cmd") or named.get("command")
+    if tool in _SHELLS and isinstance(command, str | list):
+        is_patch = isinstance(command, list) and command[0] == "apply_patch"
+        event.kind, event.text = EventKind.COMMAND, command_line(command)
+        event.changes = (
+            patch_changes(command[-1], cwd) if is_patch else shell_patch_changes(event.text, cwd)
+        )
+    elif tool == "apply_patch":
+        event.changes = patch_changes(str(named.get("input") or named.get("patch")), cwd)
+    if event.changes:
+        return replace(event, kind=EventKind.EDIT, text="")
+    if event.kind is EventKind.TOOL:
+        path = named.get("file_path") or (named.get("path") if tool == "view_image" else None)
+        event.text = arguments_text(arguments)
+        event.path = absolute(path, cwd) if isinstance(path, str) else None
+    return event
+
+
+def _failed_patch(script: str, result: Result) -> tuple[str, str] | None:
+    """A patch that does not apply leaves no item, only an error that names its file."""
+    error = result.text.rpartition("Script error:")[2]
+    patches = scripts.patches_in(script) if "patch" in error else []
+    named = [p for p in patches if any(c.path in error for c in patch_changes(p, None))]
+    return ("apply_patch", (named or patches)[-1]) if patches else None
+
+
+def _from_item(key: str, item: Payload, where: Where) -> tuple[Event, Result]:
+    refused = item.status in ("failed", "declined")
+    printed = (item.stdout or "") + (item.stderr or "")
+    if item.type in COMMAND_ITEMS:
+        call = _call(key, "exec_command", {"cmd": item.command, "workdir": item.cwd}, where)
+        # Codex writes -1 for a command that it stopped, or never started.
+        code = None if item.status == "declined" or item.exit_code == -1 else item.exit_code
+        return call, Result(item.aggregated_output or printed, code, refused or bool(code))
+    if item.type in EDIT_ITEMS:
+        files = (item.changes or {}).items()
+        changes = tuple(step for file in files for step in _file_changes(*file, where.cwd))
+        call = Event(EventKind.EDIT, key, where.time, "", where.cwd, "apply_patch", changes)
+        return call, Result(printed, failed=refused)
+    call = _call(key, f"mcp__{item.server}__{item.tool}", item.arguments, where)
+    result = result_of(item.result)
+    return call, Result(result.text or arguments_text(item.error), failed=refused or result.failed)
+
+
+def _file_changes(name: str, change: FileChange, cwd: str | None) -> list[Change]:
+    path = absolute(name, cwd)
+    if change.type == "add":
+        return [Change(path, Operation.WRITE, new=change.content or "")]
+    if change.type == "delete":
+        return [Change(path, Operation.DELETE, old=change.content or "")]
+    moved_to = absolute(change.move_path, cwd) if change.move_path else None
+    return update_changes(path, change.unified_diff or "", moved_to)

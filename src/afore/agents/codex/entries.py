@@ -1,0 +1,140 @@
+"""The shapes of a rollout's lines. A field that is not named here is never decoded."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+
+class Marks(Struct, gc=False):
+    """What Codex notes about a message."""
+
+    compaction_output: Any = None
+    content_item_kinds: list[str] | None = None
+
+
+class Entry(Struct, gc=False):
+    """A line. In the first versions it had no payload, but was one."""
+
+    type: str | None = None
+    timestamp: Any = None
+    ordinal: int | None = None
+    payload: Raw = Raw()
+    metadata: Marks | None = None
+    record_type: str | None = None
+    id: Any = None
+
+
+class Kind(Struct, gc=False):
+    """A payload or an item, when only its type matters."""
+
+    type: str = "untyped"
+    item: Raw = Raw()
+
+
+class Part(Struct, gc=False):
+    """One piece of a message or of an output."""
+
+    type: str = "text"
+    text: str | None = None
+
+
+class Wrapped(Struct, gc=False):
+    """The result of an MCP tool."""
+
+    content: list[Part | str] | str | None = None
+    structured: Any = field(name="structuredContent", default=None)
+    is_error: bool | None = field(name="isError", default=None)
+
+
+Content = str | list[Part | str] | None
+
+
+class FileChange(Struct, gc=False):
+    """What happened to one file."""
+
+    type: str = "update"
+    content: str | None = None
+    unified_diff: str | None = None
+    move_path: str | None = None
+
+
+class Payload(Struct, gc=False):
+    """A response item, an event or a completed item. They share most of their names."""
+
+    type: str = ""
+    id: str | None = None
+    role: str | None = None
+    content: Content = None
+    message: str | None = None
+    text: str | None = None
+    summary: Content = None
+    summary_text: Content = None
+    raw_content: Content = None
+    marks: Marks | None = field(name="internal_chat_message_metadata_passthrough", default=None)
+    call_id: str | None = None
+    name: str | None = None
+    namespace: str | None = None
+    arguments: Any = None
+    input: Any = None
+    action: Any = None
+    output: str | list[Part | str] | Wrapped | None = None
+    command: str | list[str] | None = None
+    cwd: str | None = None
+    process_id: str | int | None = None
+    aggregated_output: str | None = None
+    stdout: str | None = None
+    stderr: str | None = None
+    exit_code: int | None = None
+    status: str | None = None
+    changes: dict[str, FileChange] | None = None
+    server: str | None = None
+    tool: str | None = None
+    result: Wrapped | str | None = None
+    error: Any = None
+
+
+class Git(Struct, gc=False):
+    """The repository at the start of a session."""
+
+    branch: str | None = None
+    repository_url: str | None = None
+
+
+class Header(Struct, gc=False):
+    """The payload of `session_meta`, or of `turn_context`, which shares its `cwd`."""
+
+    id: str | None = None
+    timestamp: Any = None
+    cwd: str | None = None
+    git: Git | None = None
+    source: Any = None
+    forked_from_id: str | None = None
+    parent_thread_id: str | None = None
+    history_base: dict[str, Any] | None = None
+    subagent_history_start_ordinal: int | None = None
+
+
+class Document(Struct, gc=False):
+    """A whole `rollout-*.json`."""
+
+    items: list[Raw]
+    session: Header = field(default_factory=Header)
+
+
+ENTRY = msgspec.json.Decoder(Entry)
+KIND = msgspec.json.Decoder(Kind)
+PAYLOAD = msgspec.json.Decoder(Payload)
+HEADER = msgspec.json.Decoder(Header)
+DOCUMENT = msgspec.json.Decoder(Document)
+
+
+def texts_of(content: Content) -> list[str]:
+    parts = content if isinstance(content, list) else [content]
+    return [part if isinstance(part, str) else _part_text(part) for part in parts if part]
+
+
+def _part_text(part: Part) -> str:
+    if part.text is not None:
+        return part.text
+    return "[image]" if "image" in part.type.lower() else f"[{part.type}]"

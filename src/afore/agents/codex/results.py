@@ -1,0 +1,65 @@
+"""Takes a tool's output out of the wrappers that Codex puts around it for the model."""
+
+import re
+from typing import NamedTuple
+
+from afore.agents.codex.entries import Content, Wrapped, texts_of
+from afore.agents.decoding import ANYTHING, MISSHAPEN, as_json, decode
+
+_HEADER = re.compile(
+    r"(?:(?:Chunk ID:|Wall time|Process exited|Process running|Original token count:|Exit code:"
+    r"|Total output lines:|Script )[^\n]*\n)+Output:(?:\n|\Z)"
+)
+_EXIT = re.compile(r"(?:exited with code|Exit code:) (-?\d{1,10})")
+_RUNNING = re.compile(r"running with session ID (\d+)")
+_FAILURES = ("apply_patch verification failed", "patch rejected", "exec_command failed")
+
+
+class Result(NamedTuple):
+    """How a call ended, or how far it has come."""
+
+    text: str
+    exit_code: int | None = None
+    failed: bool = False
+    process: str | None = None
+    """The id by which a command that still runs is polled."""
+
+
+def result_of(output: Content | Wrapped) -> Result:
+    if isinstance(output, Wrapped):
+        text = "\n".join(texts_of(output.content))
+        text = text or ("" if output.structured is None else as_json(output.structured))
+        return Result(text, failed=bool(output.is_error))
+    texts = texts_of(output)
+    if header := _HEADER.match(texts[0] if texts else ""):
+        text = "\n".join(filter(None, (texts[0][header.end() :], *texts[1:])))
+        return _under_header(header[0], text)
+    text = "\n".join(texts)
+    # The tool itself wrote these, in place of any header.
+    return _in_json(text) or Result(text, failed=text.startswith(_FAILURES))
+
+
+def _under_header(header: str, text: str) -> Result:
+    if header.startswith("Script "):
+        failed = header.startswith("Script failed")
+        return (None if failed else _in_json(text)) or Result(text, failed=failed)
+    exited, running = _EXIT.search(header), _RUNNING.search(header)
+    code = int(exited[1]) if exited else None
+    return Result(text, code, bool(code), running[1] if running else None)
+
+
+def _in_json(text: str) -> Result | None:
+    if not text.startswith("{") or '"output"' not in text:
+        return None
+    try:
+        value = decode(text, ANYTHING)
+    except MISSHAPEN:
+        return None
+    match value:
+        case {"output": str(output), "metadata": {"exit_code": int(code)}}:
+            return Result(output, code, bool(code))
+        case {"output": str(output), "wall_time_seconds": _, "exit_code": int(code)}:
+            return Result(output, code, bool(code))
+        case {"output": str(output), "wall_time_seconds": _, "session_id": process}:
+            return Result(output, process=str(process))
+    return None
