@@ -16,6 +16,8 @@ from afore.cli.console import Console
 
 # Each is the attribute `command` of the module `afore.cli.commands.<name>_command`.
 COMMANDS = (
+    "init",
+    "add",
     "list",
 )
 

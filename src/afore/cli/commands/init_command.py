@@ -1,0 +1,17 @@
+"""`afore init`."""
+
+import click
+
+from afore.actions.init import init
+from afore.cli import options
+from afore.cli.console import Console
+from afore.render.writes import render_initialised
+
+
+@click.command("init")
+@click.option("--here", is_flag=True, help="Make this subfolder a collection with its own records.")
+@options.dry_run
+@options.reporting
+def command(console: Console, *, here: bool, dry_run: bool) -> None:
+    """Create .afore/ at the project's root. Safe to repeat."""
+    console.report(init(console.env, here=here, dry_run=dry_run), render_initialised)

@@ -1,0 +1,116 @@
+"""Checking what was typed for a record, before any of it reaches a file."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date
+from pathlib import Path
+
+import re2
+
+from afore.base.errors import AforeError, UsageError
+from afore.base.secrets import find_secrets
+from afore.base.text import clip, storable
+from afore.records import vocabulary
+from afore.records.header import read_header
+from afore.records.vocabulary import Choice
+
+LONGEST_TITLE = 160
+_SHORTENED_TITLE = 100
+
+
+def split_text(text: str) -> tuple[str, str]:
+    """A title and what goes below it. A first line too long for a title is kept whole below."""
+    text = storable(text).replace("\r\n", "\n").replace("\r", "\n").strip()
+    if read_header(text).table.entries:
+        raise UsageError(
+            "The text starts with front matter.",
+            hint="Give the fields as options, or save the file in the records folder as it is.",
+        )
+    first, _, rest = text.removeprefix("# ").partition("\n")
+    title = " ".join(first.split())
+    if not title:
+        raise UsageError("The text is empty.")
+    if len(title) <= LONGEST_TITLE:
+        return title, rest.strip("\n")
+    sentence = re.match(rf"(.{{20,{LONGEST_TITLE}}}?)(?:\.(?= [^a-z])|。)", title)
+    return sentence[1] if sentence else clip(title, _SHORTENED_TITLE), text.removeprefix("# ")
+
+
+def distinct(values: str | Iterable[str]) -> tuple[str, ...]:
+    """Values without blanks and repeats. One text is one value, not its characters."""
+    items = [values] if isinstance(values, str) else values
+    return tuple(dict.fromkeys(storable(item).strip() for item in items if item.strip()))
+
+
+def words(values: str | Iterable[str]) -> tuple[str, ...]:
+    """Tags or tasks, which people also type with commas."""
+    return distinct(part for value in distinct(values) for part in value.split(","))
+
+
+def chosen(field: str, written: str, spellings: Mapping[str, Choice]) -> Choice:
+    if choice := spellings.get(vocabulary.plain(written)):
+        return choice
+    known = ", ".join(dict.fromkeys(spellings.values()))
+    raise UsageError(f"{written!r} is not a known {field}. Choose from: {known}.")
+
+
+def day(written: str | date | None) -> date | None:
+    if written is None:
+        return None
+    if found := vocabulary.date_in(str(written)):
+        return found
+    raise UsageError(f"{written!r} is not a clear date.", hint="Write it as YYYY-MM-DD.")
+
+
+def refuse_secrets(texts: Mapping[str, str | Iterable[str] | None]) -> None:
+    """Raise if any field holds a secret, naming its kind and never its value."""
+    for field, values in texts.items():
+        for value in distinct(values or ()):
+            if secrets := find_secrets(value):
+                raise AforeError(
+                    f"What looks like a secret ({secrets[0].kind}) is in the {field}."
+                    " Nothing was written.",
+                    hint="Say where the secret is kept instead, such as its variable's name.",
+                )
+
+
+def forbid_patterns(patterns: str | Iterable[str]) -> tuple[str, ...]:
+    """Patterns as they were typed, since a space at either end is part of one."""
+    items = [patterns] if isinstance(patterns, str) else patterns
+    found = tuple(dict.fromkeys(storable(item) for item in items if item.strip()))
+    options = re2.Options()
+    options.log_errors = False
+    for pattern in found:
+        try:
+            re2.compile(pattern, options)
+        except re2.error as error:
+            reason = os.fsdecode(error.args[0])
+            raise UsageError(f"{pattern!r} is not an RE2 pattern: {reason}.") from error
+    return found
+
+
+def path_within(written: str, base: Path | None, cwd: Path) -> str:
+    """A path or pattern relative to `base`. One that starts with a dot-folder starts at `cwd`."""
+    if base and Path(written).is_absolute() and Path(written).is_relative_to(base):
+        path = Path(written)
+    elif base and re.match(r"\.\.?(?:[/\\]|$)", written):
+        path = Path(os.path.normpath(cwd / written))
+    elif ".." in re.split(r"[/\\]", written) or written.startswith("~/"):
+        raise UsageError(f"The path {written!r} must stay inside the project, without `..` or `~`.")
+    else:
+        return written
+    if not path.is_relative_to(base) or ".." in path.parts:
+        raise UsageError(f"The path {written!r} leads outside {base}.")
+    relative = path.relative_to(base).as_posix()
+    return "**" if relative == "." else relative + "/" * written.endswith("/")
+
+
+def citation_within(written: str, base: Path | None, cwd: Path) -> str:
+    """A piece of evidence, with the path of a `file:` citation made relative to `base`."""
+    if not written.startswith("file:"):
+        return written
+    path = path_within(written.removeprefix("file:"), base, cwd)
+    if re.match(r"[/\\]|[A-Za-z]:[/\\]", path):
+        raise UsageError(f"The citation {written!r} must name a file inside the project.")
+    return f"file:{path}"
