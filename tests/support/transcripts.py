@@ -162,8 +162,8 @@ class CodexSession(_Session):
         return super().cd(cwd).line("turn_context", cwd=self.cwd)
 
     def prompt(self, text):
-        self.time -= timedelta(seconds=1)  # So that the prompt itself falls on the time set.
-        self.event("task_started").message("user", text)
+        self.time -= timedelta(seconds=2)  # So that the prompt itself falls on the time set.
+        self.event("task_started").cd(self.cwd).message("user", text)
         return self.item("UserMessage", content=[{"type": "text", "text": text}])
 
     def reply(self, text):

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import BinaryIO
 
 import zstandard
 
@@ -13,7 +14,10 @@ MEGABYTE = 1 << 20
 LONGEST_LINE = 256 * MEGABYTE
 # Transcripts shrink 5 to 50 times. A file that grows far more than that is not one.
 GREATEST_EXPANSION = 1000
+# What a line counts for besides its bytes, or a file of line breaks would take minutes.
+_LINE_COST = 256
 _BUFFER = 1 << 16
+_NEWLINE = ord("\n")
 
 
 @dataclass(slots=True)
@@ -73,17 +77,15 @@ def read_each_line(
     yield last.after if last else start
 
 
-def _lines(file: io.BufferedIOBase, start: Bookmark, limit: float = float("inf")) -> Iterator[Line]:
+def _lines(file: BinaryIO, start: Bookmark, limit: float = float("inf")) -> Iterator[Line]:
     offset, number = start.offset, start.line
-    while data := file.readline(LONGEST_LINE):
+    while data := file.readline(MEGABYTE):
         number += 1
-        offset += len(data)
-        line = Line(number, offset, data, data.endswith(b"\n"))
-        del data  # The line is the only owner, so that its reader can free the bytes.
-        if not line.complete and len(line.data) == LONGEST_LINE:
-            _pass_over(line, file, limit)
-            offset = line.end
-        if offset > limit:
+        line = Line(number, offset + len(data), data, data[-1] == _NEWLINE)
+        if not line.complete and len(data) == MEGABYTE:
+            _read_on(line, file, limit)
+        offset = line.end
+        if offset + number * _LINE_COST > limit:
             fault = f"unpacks to over {GREATEST_EXPANSION} times its size; the rest was not read"
             yield Line(number, offset, b"", complete=False, fault=fault)
             return
@@ -92,15 +94,23 @@ def _lines(file: io.BufferedIOBase, start: Bookmark, limit: float = float("inf")
             return  # Whatever a live agent has added since then is the rest of this line.
 
 
-def _pass_over(line: Line, file: io.BufferedIOBase, limit: float) -> None:
-    line.data = b""
-    line.fault = f"longer than {LONGEST_LINE // MEGABYTE} MB"
+def _read_on(line: Line, file: BinaryIO, limit: float) -> None:
+    """Finish a long line, holding one copy of it at most."""
+    whole, length = io.BytesIO(), len(line.data)
+    whole.write(line.data)
     while not line.complete and line.end <= limit and (piece := file.readline(MEGABYTE)):
         line.end += len(piece)
-        line.complete = piece.endswith(b"\n")
+        line.complete = piece[-1] == _NEWLINE
+        length += len(piece)
+        if length <= LONGEST_LINE:
+            whole.write(piece)
+    if length > LONGEST_LINE:
+        line.data, line.fault = b"", f"longer than {LONGEST_LINE // MEGABYTE} MB"
+    else:
+        line.data = whole.getvalue()
 
 
-def _unpacked_lines(file: io.BufferedReader) -> Iterator[Line]:
+def _unpacked_lines(file: BinaryIO) -> Iterator[Line]:
     limit = max(64 * MEGABYTE, file.seek(0, io.SEEK_END) * GREATEST_EXPANSION)
     file.seek(0)
     stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)

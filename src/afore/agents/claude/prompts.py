@@ -20,7 +20,7 @@ _TAGS = HostTags(
         r"[\w-]+-hook",
     )
 )
-_INTERRUPTION = re.compile(r"\A\[Request interrupted by user[^\]\n]*\]\s*")
+_INTERRUPTION = re.compile(r"\[Request interrupted by user[^\]\n]*\]\s*")
 _SUMMARY = "This session is being continued from a previous conversation"
 _HOST_OPENINGS = ("Caveat: The messages below were generated", "Base directory for this skill:")
 _HOOK_OPENINGS = ("Stop hook feedback:", "SubagentStop hook feedback:")
@@ -44,7 +44,8 @@ def _parts(text: str, speaker: EventKind) -> Iterator[tuple[EventKind, str]]:
     elif not text.startswith(_HOST_OPENINGS):
         words, blocks = _TAGS.part(text)
         yield from _host_parts(blocks, speaker)
-        yield speaker, _INTERRUPTION.sub("", words)
+        interruption = _INTERRUPTION.match(words)
+        yield speaker, words[interruption.end() :] if interruption else words
 
 
 def _host_parts(

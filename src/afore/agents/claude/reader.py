@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from afore.agents.arguments import arguments_text
 from afore.agents.claude import known, rows
 from afore.agents.claude.origins import Origin, origin_of
 from afore.agents.claude.prompts import voices
@@ -160,7 +161,8 @@ class _Entry:
             texts = [text_of(block) for block in blocks_of(queued.prompt)]
             return self._spoken(texts, EventKind.NOTICE if is_notice else _speaker(queued))
         if kind.startswith(("hook_", "async_hook_")):
-            text = text_of(decode(raw, rows.ATTACHMENT).content)
+            hook = decode(raw, rows.ATTACHMENT)
+            text = text_of(hook.content) or arguments_text(hook.message or hook.blocking_error)
             return self._text(EventKind.CONTEXT, self._key, text)
         return [self._unknown(self._key, kind, as_text(self._line.data).strip())]
 

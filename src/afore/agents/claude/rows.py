@@ -86,6 +86,8 @@ class Attachment(Struct, rename="camel", gc=False):
 
     prompt: Content = None
     content: Content = None
+    message: Any = None
+    blocking_error: Any = None
     command_mode: str | None = None
     origin: Link | str | None = None
     is_meta: bool | None = None

@@ -14,6 +14,7 @@ _EXIT = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,10})(?:\r?\n|\Z)")
 _SAVED = re.compile(r"<persisted-output>\s.*?saved to: ([^\r\n]+)")
 _REFUSED = ("The user doesn't want to", "Permission for this tool use was denied")
 _REASON = re.compile(r"(?:the user said|following reason for the rejection):\s*(.+)", re.DOTALL)
+_HOST_REASON = "The user wants to clarify these questions"
 _HOST_NOTE = "\n\nNote: The user's next message"
 _UNFINISHED = ("Command running in background", "Command was manually backgrounded")
 _INTERRUPTED = ("[Request interrupted by user", "Command timed out", "Command was aborted")
@@ -76,7 +77,7 @@ def result_events(block: Block, row: Row, key: str, time: int | None, folder: st
 
 def _details(row: Row) -> Details:
     # Each tool has a shape of its own here, and the output is whole without it.
-    if memoryview(row.tool_use_result)[:1] != b"{":
+    if not row.tool_use_result or memoryview(row.tool_use_result)[0] != ord("{"):
         return _NO_DETAILS
     try:
         return decode(row.tool_use_result, DETAILS)
@@ -106,5 +107,6 @@ def _passed(block: Block, row: Row, details: Details, text: str) -> bool:
 def _reason_for_refusal(output: Event) -> str:
     if output.failed and output.exit_code is None and output.text.startswith(_REFUSED):
         reason = _REASON.search(output.text)
-        return reason[1].partition(_HOST_NOTE)[0].strip() if reason else ""
+        if reason and not reason[1].startswith(_HOST_REASON):
+            return reason[1].partition(_HOST_NOTE)[0].strip()
     return ""

@@ -75,11 +75,12 @@ class Calls:
 
     def abandoned_scripts(self) -> list[Event]:
         """The scripts that the turn's end cut short before any item told of them."""
-        return [
-            _call(key, *(scripts.only_call(script) or ("exec", script)), where)
-            for key, (script, where, items) in self._scripts.items()
-            if items == self._items
-        ]
+        calls = []
+        for key, (script, where, items) in self._scripts.items():
+            if items == self._items:
+                tool, arguments = scripts.only_call(script) or ("exec", script)
+                calls.append(_call(key, tool, arguments, where))
+        return calls
 
     def _request(self, key: str, tool: str, arguments: object, where: Where) -> list[Event]:
         if tool == "exec" and isinstance(arguments, str):
@@ -165,7 +166,7 @@ def _arguments(payload: Payload) -> Any:  # noqa: ANN401
 
 
 def _call(key: str, tool: str, arguments: object, where: Where) -> Event:
-    named = arguments if isinstance(arguments, dict) else {"input": arguments}
+    named: dict[str, Any] = arguments if isinstance(arguments, dict) else {"input": arguments}
     folder = named.get("workdir") or named.get("working_directory")
     cwd = absolute(folder, where.cwd) if isinstance(folder, str) else where.cwd
     event = Event(EventKind.TOOL, key, where.time, cwd=cwd, tool=tool)

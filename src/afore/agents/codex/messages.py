@@ -32,7 +32,9 @@ _TAGS = HostTags(
         r"ide_\w+",
     )
 )
-_INSTRUCTIONS = re.compile(r"\A\s*# AGENTS\.md instructions.*?(?:</INSTRUCTIONS>\s*|\Z)", re.DOTALL)
+_INSTRUCTIONS = re.compile(
+    r"\A\s*# AGENTS\.md instructions(?: for |\n).*?(?:</INSTRUCTIONS>\s*|\Z)", re.DOTALL
+)
 _EDITOR_OPENINGS = ("# Context from my IDE setup", "# Files mentioned by the user")
 _REQUEST = re.compile(r"^#+ My request(?: for Codex)?:\s*", re.MULTILINE)
 # Codex keeps adding tags. Should a user type such a message, its other copy still counts.

@@ -118,8 +118,9 @@ class _Rollout:
         return [self._event(said.kind, said.text, entry, line) for said in fresh]
 
     def _marker(self, kind: str, entry: Entry, line: Line) -> list[Item]:
-        if kind in _TURN_STARTS and self._twins.awaits_prompt:
-            return []
+        has_begun = self._twins.awaits_prompt or self._cwd != self._origin.facts.cwd
+        if kind in _TURN_STARTS and has_begun:
+            return []  # Its prompt or its folder came first, and a bookmark here would lose that.
         if kind in _TURN_STARTS or kind in _TURN_ENDS:
             return self._between_turns(entry, line)
         event = self._event(EventKind.UNKNOWN, as_text(line.data).strip(), entry, line)
