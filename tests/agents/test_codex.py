@@ -128,6 +128,15 @@ def test_a_fork_is_named_by_its_first_header(session, replay):
     assert facts.replays_parent is replay
 
 
+def test_a_rollout_that_marks_no_turns_still_counts_its_lines(session):
+    reading = reading_of(session.message("user", "one"))
+
+    reading.go_on(session.raw("torn").path)
+
+    assert (reading.bookmark.line, reading.problems[0].line) == (3, 3)
+    assert reading.said == [("prompt", "one")]
+
+
 def test_the_latest_name_in_the_session_index_is_the_title(session, machine):
     names = [json.dumps({"id": session.id, "thread_name": name}) for name in ("Old", "New")]
     machine.write(".codex/session_index.jsonl", "\n".join(["junk", *names]))

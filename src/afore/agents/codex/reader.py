@@ -23,6 +23,7 @@ def read(transcript: Transcript, start: Bookmark) -> Iterator[Item]:
         return
     origin = origin_of(transcript.path)
     yield origin.facts
+    start = start if start.offset else Bookmark()
     rollout = _Rollout(origin, start)
     for line in read_lines(transcript.path, start):
         yield from items_in(line, rollout.interpret)
@@ -70,6 +71,7 @@ class _Rollout:
         self._cwd = origin.facts.cwd
         self._time = time
         self._passed = start
+        self._can_resume = bool(start.offset)
         self._calls, self._twins = Calls(), Twins()
         self._keys: Counter[str] = Counter()
         self._last_keyed = 0
@@ -82,6 +84,9 @@ class _Rollout:
         yield from self._calls.output_so_far()
         if not appended:
             yield self._passed
+        elif not self._can_resume:
+            # Older versions mark no turns. The next reading starts over, but these lines were read.
+            yield Bookmark(0, self._passed.line)
 
     def interpret(self, line: Line) -> list[Item]:
         entry = decode(line.data, entries.ENTRY)
@@ -133,6 +138,7 @@ class _Rollout:
         self._cwd = self._origin.facts.cwd
         # Keys count the messages of one millisecond, so a bookmark must not fall among them.
         if line.complete and (milliseconds(entry.timestamp) or 1) > self._last_keyed:
+            self._can_resume = True
             items.append(line.after)
         return items
 
