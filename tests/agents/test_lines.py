@@ -101,6 +101,12 @@ def test_a_last_line_without_its_break_is_used_but_read_again(session):
     assert reading.bookmark.offset <= size
 
 
+def test_entries_that_share_a_line_are_a_problem_even_without_a_line_break(session):
+    session.path.write_bytes(session.reply("second").path.read_bytes().replace(b"\n", b"\r"))
+
+    assert [problem.line for problem in reading_of(session).problems] == [1]
+
+
 def test_a_line_over_the_cap_is_named_and_passed_over(session, monkeypatch):
     monkeypatch.setattr(lines, "LONGEST_LINE", 2 * lines.MEGABYTE)
     reading = reading_of(session.raw(reply_line(session, b"x" * 3_000_000)).reply("last"))

@@ -37,6 +37,8 @@ def _mended(data: bytes | str | msgspec.Raw) -> str:
     try:
         value = json.loads(as_text(data).strip("\0"), strict=False, parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
+        if error.msg == "Extra data":
+            raise ValueError(f"more follows the entry (column {error.colno})") from None
         raise NotJsonError(f"not JSON: {error.msg} (column {error.colno})") from None
     text = json.dumps(value, ensure_ascii=False)
     del value

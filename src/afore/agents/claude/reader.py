@@ -107,7 +107,7 @@ class _Entry:
         events, typed = [], []
         for index, block in enumerate(blocks_of(row.said)):
             if row.type == "user" and block.type in ("text", "image", "document"):
-                typed.append(block.text or "" if block.type == "text" else f"[{block.type}]")
+                typed.append(text_of(block))
             else:
                 events += self._block(block, index)
         return events + self._typed(typed) if typed else events

@@ -122,7 +122,7 @@ def text_of(content: Content) -> str:
 
 
 def _block_text(block: Block) -> str:
-    if block.text is not None:
-        return block.text
+    if block.text is not None or block.type == "text":
+        return block.text or ""
     named = " ".join(filter(None, (block.tool_name, block.title, block.url)))
     return text_of(block.content) or named or f"[{block.type}]"

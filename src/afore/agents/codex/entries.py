@@ -135,6 +135,6 @@ def texts_of(content: Content) -> list[str]:
 
 
 def _part_text(part: Part) -> str:
-    if part.text is not None:
-        return part.text
+    if part.text is not None or part.type.lower().endswith("text"):
+        return part.text or ""
     return "[image]" if "image" in part.type.lower() else f"[{part.type}]"
