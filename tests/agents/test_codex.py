@@ -137,6 +137,14 @@ def test_a_rollout_that_marks_no_turns_still_counts_its_lines(session):
     assert reading.said == [("prompt", "one")]
 
 
+def test_a_subagent_is_titled_by_its_task(machine):
+    child = CodexSession(machine, parent_thread_id="root", agent_path="/root/audit")
+
+    facts = reading_of(child).facts[0]
+
+    assert (facts.title, facts.parent, facts.relation) == ("/root/audit", "root", "subagent")
+
+
 def test_the_latest_name_in_the_session_index_is_the_title(session, machine):
     names = [json.dumps({"id": session.id, "thread_name": name}) for name in ("Old", "New")]
     machine.write(".codex/session_index.jsonl", "\n".join(["junk", *names]))

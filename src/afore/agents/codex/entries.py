@@ -111,6 +111,7 @@ class Header(Struct, gc=False):
     source: Any = None
     forked_from_id: str | None = None
     parent_thread_id: str | None = None
+    agent_path: str | None = None
     history_base: dict[str, Any] | None = None
     subagent_history_start_ordinal: int | None = None
 

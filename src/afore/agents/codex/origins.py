@@ -46,7 +46,8 @@ def origin_from(header: Header, path: str, replayed: str | None = None) -> Origi
     facts = SessionFacts(
         session,
         cwd=header.cwd,
-        title=_title(path, session),
+        # A subagent has no prompt to serve as its title, only the name of its task.
+        title=_title(path, session) or (spawner and header.agent_path),
         parent=parent,
         relation=(Relation.SUBAGENT if spawner else Relation.FORK) if parent else None,
         branch=git.branch,
