@@ -12,7 +12,13 @@ from afore.base.secrets import find_secrets
 from afore.base.text import decode_saved, storable, token_cost
 from afore.index.analysis import index_text
 from afore.index.english import stems
-from afore.index.records.schema import CHUNK_BREAK, SECTION_BREAK, decode_record, encode_record
+from afore.index.records.schema import (
+    CHUNK_BREAK,
+    SECTION_BREAK,
+    decode_record,
+    encode_record,
+    labels,
+)
 from afore.records.model import Flaw, ParsedRecord, Record, Section
 from afore.records.parsing import SIZE_LIMIT, parse_record
 from afore.records.stores import RecordFile
@@ -66,17 +72,17 @@ class Intake:
 
     def _stemmed(self, parsed: ParsedRecord) -> tuple[str, str, str, str]:
         record, stemmed = parsed.record, self._stems.of
-        labels = (record.id, *record.aliases, *record.tags, record.subject or "", *record.paths)
+        labelled = stemmed(" ".join(labels(record)))
         body = SECTION_BREAK.join(
             CHUNK_BREAK.join(stemmed(f"{section.heading}\n{c}") for c in _chunks(section.text))
             for section in parsed.sections
         )
-        return stemmed(record.title), stemmed(record.summary), stemmed(" ".join(labels)), body
+        return stemmed(record.title), stemmed(record.summary), labelled, body
 
 
 def read_file(file: RecordFile) -> bytes:
     with open(file.path, "rb") as stream:
-        return stream.read(SIZE_LIMIT + 1)
+        return stream.read(min(file.size, SIZE_LIMIT) + 1)
 
 
 def _parsed_without_secrets(record_id: str, data: bytes) -> ParsedRecord:

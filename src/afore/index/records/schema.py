@@ -7,7 +7,7 @@ from datetime import date
 from afore import __version__
 from afore.records.model import Importance, Kind, Link, LinkType, Record, Status
 
-FORMAT = f"1 {__version__}"
+FORMAT = f"2 {__version__}"
 """An index is rebuilt when this differs. A release may parse, mask or stem in a new way."""
 
 SECTION_BREAK, CHUNK_BREAK = "\f", "\n"
@@ -42,6 +42,8 @@ def create_tables(database: sqlite3.Connection) -> None:
         database.execute(f"CREATE {definition}")
     for definition in _INDEXES:
         database.execute(f"CREATE INDEX {definition}")
+    # FTS5 gathers more in memory than its default, which spares a first index most merging.
+    database.execute("INSERT INTO stems (stems, rank) VALUES ('hashsize', 32000000)")
     database.execute("INSERT INTO state VALUES (?, NULL)", (FORMAT,))
 
 
@@ -49,6 +51,11 @@ def delete_record(database: sqlite3.Connection, number: int) -> None:
     for table in ("records", "fields", "texts", "facets", "flaws"):
         database.execute(f"DELETE FROM {table} WHERE number = ?", (number,))
     database.execute("DELETE FROM stems WHERE rowid = ?", (number,))
+
+
+def labels(record: Record) -> tuple[str, ...]:
+    """The fields that a search looks in, besides the title and the summary."""
+    return (record.id, *record.aliases, *record.tags, record.subject or "", *record.paths)
 
 
 def encode_record(record: Record) -> str:

@@ -1,7 +1,7 @@
 """How well one record answers a query, judged on its stored stems."""
 
 from bisect import bisect
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -9,19 +9,38 @@ from afore.index.query import Term
 from afore.index.records.schema import CHUNK_BREAK, SECTION_BREAK
 from afore.index.relevance import Weights
 
-P = dict(
-    k=1.2,
-    b=0.75,
-    title=3.0,
-    summary=1.0,
-    labels=1.0,
-    chunk=0.5,
-    pair=0.5,
-    ck=1.2,
-    cb=0.5,
-    ct=1.0,
-    cs=0.0,
-)
+# How many mentions in the body a mention in another field is worth.
+_TITLE, _SUMMARY, _LABEL = 3.0, 1.0, 1.0
+_USUAL_CHUNK = 500
+
+
+@dataclass(frozen=True)
+class _Curve:
+    """BM25's two settings."""
+
+    k1: float
+    b: float
+
+    def saturated(self, frequency: float) -> float:
+        return frequency * (self.k1 + 1) / (frequency + self.k1)
+
+    def dilution(self, relative_length: float) -> float:
+        return 1 - self.b + self.b * relative_length
+
+
+# A record has one subject and keeps naming it, so repeats tell more there than in a paragraph.
+_WHOLE, _CHUNK = _Curve(k1=3.0, b=0.9), _Curve(k1=1.2, b=0.5)
+
+
+@dataclass(frozen=True)
+class Sought:
+    """A term as this store spells it, and what finding it is worth."""
+
+    term: Term | None
+    """None for what adds to the score but covers none of the question."""
+    spellings: tuple[str, ...]
+    """Each is one stem or several, with a space before and after."""
+    worth: float
 
 
 @dataclass(frozen=True)
@@ -44,56 +63,61 @@ class Judgement:
     """The place of the best section. None when the title and the summary say as much."""
 
 
-class Scorer:
-    """BM25F of the whole record, mixed with BM25 of its best chunk."""
+@dataclass(frozen=True)
+class _Mentions:
+    """Where a record has one of the things sought."""
 
-    def __init__(self, weights: Weights, pairs: Mapping[Term, float], usual_length: float) -> None:
-        self._weights = weights
-        self._usual_length = usual_length
-        self._total = weights.total
-        worths = {**{pair: P["pair"] * worth for pair, worth in pairs.items()}, **weights.of}
-        self._sought = [(term, f" {' '.join(term.stems)} ", w) for term, w in worths.items()]
-
-    def judge(self, text: Stemmed) -> Judgement:
-        chunks = text.body.replace(SECTION_BREAK, CHUNK_BREAK).split(CHUNK_BREAK)
-        ends = list(accumulate(len(chunk) + 1 for chunk in chunks))
-        dilution = 1 - P["b"] + P["b"] * len(text.body) / self._usual_length
-        whole = in_title = 0.0
-        gains = [0.0] * len(chunks)
-        in_head: list[Term] = []
-        in_chunks: dict[Term, dict[int, int]] = {}
-        for term, needle, worth in self._sought:
-            title, summary = needle in text.title, needle in text.summary
-            labels = needle in text.labels
-            counts = in_chunks[term] = _counts(text.body, needle, ends)
-            head = P["title"] * title + P["summary"] * summary + P["labels"] * labels
-            whole += worth * _saturated(head + sum(counts.values()) / dilution, P["k"])
-            above = P["ct"] * title + P["cs"] * summary
-            base = _saturated(above, P["ck"])
-            in_title += worth * base
-            for place, count in counts.items():
-                d = 1 - P["cb"] + P["cb"] * len(chunks[place]) / 500
-                gains[place] += worth * (_saturated(above + count / d, P["ck"]) - base)
-            if head:
-                in_head.append(term)
-        best = gains.index(max(gains))
-        strength = (1 - P["chunk"]) * whole + P["chunk"] * (in_title + gains[best])
-        found = [t for t in self._weights.of if t in in_head or best in in_chunks[t]]
-        adds = any(term not in in_head for term in found)
-        section = text.body.count(SECTION_BREAK, 0, ends[best] - 1) if adds else None
-        return Judgement(strength / self._total, self._weights.coverage(found), section)
+    sought: Sought
+    in_title: bool
+    in_head: float
+    """In the title, the summary and the labels, weighted."""
+    in_chunks: dict[int, int]
 
 
-def _counts(body: str, needle: str, ends: list[int]) -> dict[int, int]:
-    """How often `needle` is in each chunk that has it."""
+def judge(
+    text: Stemmed, sought: Sequence[Sought], weights: Weights, usual_length: float
+) -> Judgement:
+    """The mean of two scores: BM25F of the whole record, and BM25 of its best chunk."""
+    sizes = [len(c) + 1 for c in text.body.replace(SECTION_BREAK, CHUNK_BREAK).split(CHUNK_BREAK)]
+    ends = list(accumulate(sizes))
+    mentions = [_mentions(text, each, ends) for each in sought]
+    dilution = _WHOLE.dilution(len(text.body) / usual_length)
+    whole = sum(
+        m.sought.worth * _WHOLE.saturated(m.in_head + sum(m.in_chunks.values()) / dilution)
+        for m in mentions
+    )
+    best, chunk_score = _best_chunk(mentions, sizes)
+    found = [m for m in mentions if m.in_head or best in m.in_chunks]
+    adds_to_head = any(not m.in_head for m in found)
+    return Judgement(
+        strength=(whole + chunk_score) / 2 / weights.total,
+        coverage=weights.coverage([m.sought.term for m in found if m.sought.term]),
+        section=text.body.count(SECTION_BREAK, 0, ends[best] - 1) if adds_to_head else None,
+    )
+
+
+def _mentions(text: Stemmed, sought: Sought, ends: list[int]) -> _Mentions:
+    title = summary = label = False
     counts: dict[int, int] = {}
-    at = body.find(needle)
-    while at >= 0:
-        place = bisect(ends, at)
-        counts[place] = body.count(needle, at, ends[place])
-        at = body.find(needle, ends[place])
-    return counts
+    for spelling in sought.spellings:
+        title |= spelling in text.title
+        summary |= spelling in text.summary
+        label |= spelling in text.labels
+        at = text.body.find(spelling)
+        while at >= 0:
+            chunk = bisect(ends, at)
+            counts[chunk] = counts.get(chunk, 0) + 1
+            at = text.body.find(spelling, at + len(spelling) - 1)
+    return _Mentions(sought, title, _TITLE * title + _SUMMARY * summary + _LABEL * label, counts)
 
 
-def _saturated(frequency: float, k: float) -> float:
-    return frequency * (k + 1) / (frequency + k)
+def _best_chunk(mentions: list[_Mentions], sizes: list[int]) -> tuple[int, float]:
+    """Its place and its score. Every chunk is read under the record's title."""
+    scores = [sum(m.sought.worth for m in mentions if m.in_title)] * len(sizes)
+    dilutions = [_CHUNK.dilution(size / _USUAL_CHUNK) for size in sizes]
+    for m in mentions:
+        for chunk, count in m.in_chunks.items():
+            frequency = m.in_title + count / dilutions[chunk]
+            scores[chunk] += m.sought.worth * (_CHUNK.saturated(frequency) - m.in_title)
+    best = max(scores)
+    return scores.index(best), best

@@ -14,7 +14,7 @@ from afore.index.records.schema import FORMAT, create_tables, delete_record
 from afore.records.stores import RecordFile, Shelf, record_files
 
 # Each batch is committed, so that a first index that is cut short does not start again.
-_BATCH = 1000
+_BATCH = 2500
 
 
 class _OtherFormatError(sqlite3.DatabaseError):
