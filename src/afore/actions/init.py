@@ -11,6 +11,7 @@ from afore.base.errors import AforeError
 from afore.base.git import ask_git
 from afore.base.plans import FileChange, Plan
 from afore.records.model import Kind, Status
+from afore.records.nesting import is_findable
 from afore.records.stores import CONFIG_FILE, Shelf, project_shelf, record_files
 
 # Git tracks no empty folder. A config.toml would do too, but every search would have to parse it.
@@ -46,6 +47,8 @@ def init(env: Environment, *, here: bool = False, dry_run: bool = False) -> Init
         shelf = project_shelf(checkout, None, collection)
         plan = _plan(store, shelf)
         apply(plan)
+    if not is_findable(collection):
+        warnings.append(f"{collection} is hidden or vendored: its records are read only inside it.")
     in_git = checkout.common is not None
     if in_git and ask_git(env, checkout.root, "check-ignore", str(shelf.folder / "record.md")):
         warnings.append(f"Git ignores {shelf.folder}, so clones will not get its records.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
-from os.path import commonprefix
 
 from afore.base.errors import AforeError
 from afore.base.text import SavedText, decode_saved, storable
@@ -69,17 +68,23 @@ def _saved_like(data: bytes, saved: SavedText, text: str) -> bytes:
         return saved.encode(text)
     errors = "surrogatepass" if saved.encoding[:5] in ("utf-1", "utf-3") else "surrogateescape"
     old, new = saved.text.split("\n"), text.split("\n")
-    head = len(commonprefix([old[:-1], new[:-1]]))
-    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
-    ending, separator = saved.newline[:-1], saved.newline[-1]
-    middle = [line + ending for line in new[head : len(new) - tail]]
+    head = _shared_lines(old[:-1], new[:-1])
+    tail = _shared_lines(old[head:][::-1], new[head:][::-1])
+    separator = saved.newline[-1]
     try:
         raw = data[len(saved.mark) :].decode(saved.encoding, errors).split(separator)
+        ending = "\r" if raw[head].endswith("\r") else ""
+        middle = [line + ending for line in new[head : len(new) - tail]]
         lines = [*raw[:head], *middle, *raw[len(raw) - tail :]]
         joined = separator.join(lines).removesuffix("" if tail else ending)
         return saved.mark + joined.encode(saved.encoding, errors)
     except UnicodeError:
         return saved.encode(text)
+
+
+def _shared_lines(old: list[str], new: list[str]) -> int:
+    differing = (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(differing, min(len(old), len(new)))
 
 
 def _heading(title: str) -> str:

@@ -63,6 +63,6 @@ def _slug(title: str) -> str:
 
 
 def _is_wordy(character: str) -> bool:
-    # Vowels in Indic scripts are marks, not letters. Variation selectors are marks that do not show.
+    # Vowels in Indic scripts are marks, not letters. So are unseen variation selectors.
     is_mark = unicodedata.category(character)[0] == "M" and not "\ufe00" <= character <= "\ufe0f"
     return character.isalnum() or is_mark

@@ -50,6 +50,11 @@ def _is_collection(folder: Path) -> bool:
     return os.path.isdir(store) and not os.path.isdir(store / "locks")
 
 
+def is_findable(collection: str) -> bool:
+    """Whether a collection is looked for from outside it: not in hidden or vendored folders."""
+    return all(map(_is_searched, collection.split("/")))
+
+
 def _is_searched(name: str) -> bool:
     return not name.startswith(".") and name not in _FOREIGN
 
@@ -96,7 +101,7 @@ def _tracked(env: Environment, checkout: Checkout) -> list[str]:
     if listing is None:
         return []
     holders = {path.partition(f"/{STORE_FOLDER}/")[0] for path in listing.split("\0") if path}
-    names = [name for name in holders if all(map(_is_searched, name.split("/")))]
+    names = sorted(filter(is_findable, holders))
     with suppress(OSError):
         make_private_folder(cache.parent)
         replace_file(cache, json.dumps({key: names}).encode())

@@ -31,6 +31,8 @@ class Heading:
 
 def find_headings(body: str) -> list[Heading]:
     """The headings that CommonMark finds outside lists, quotes and code."""
+    # Some keyboards type a no-break space after a hash, and what was meant is plain.
+    body = body.replace("#\xa0", "# ")
     headings = _plain_headings(body)
     return _parsed_headings(body) if headings is None else headings
 

@@ -16,7 +16,7 @@ def _spellings(synonyms: Mapping[Meaning, str]) -> dict[str, Meaning]:
     return {
         word.replace("_", ""): meaning
         for meaning, words in synonyms.items()
-        for word in (meaning, *words.split())
+        for word in f"{meaning} {words}".split()
     }
 
 
