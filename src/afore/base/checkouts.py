@@ -83,6 +83,22 @@ def find_checkout(env: Environment, folder: Path | None = None) -> Checkout | No
     return Checkout(outermost_store, None) if outermost_store else None
 
 
+def project_path(env: Environment, written: str) -> str:
+    """A path as the user typed it, from the root of the current checkout if it lies in that.
+
+    A relative path that exists from the root but not from the working folder is taken as given.
+    """
+    checkout = find_checkout(env)
+    if checkout is None:
+        return env.path(written).as_posix() if written[:1] in "~." else written
+    path = env.path(written)
+    if not os.path.lexists(path) and os.path.lexists(checkout.root / written):
+        path = Path(os.path.normpath(checkout.root / written))
+    path = Path(os.path.realpath(path.parent), path.name)
+    inside = path.is_relative_to(checkout.root)
+    return (path.relative_to(checkout.root) if inside else path).as_posix()
+
+
 def _is_project_store(env: Environment, folder: Path) -> bool:
     if not os.path.isdir(folder) or os.path.realpath(folder) == os.path.realpath(env.afore_home):
         return False

@@ -100,6 +100,13 @@ class Projects:
         checkout = find_checkout(self._env, folder)
         return self.of(checkout) if checkout else None
 
+    def required(self, written: str) -> Project:
+        project = self.named(written)
+        if project is None:
+            names = ", ".join(sorted({known.name for known in self.known})[:20]) or "none"
+            raise AforeError(f"No project is called {written!r}. Known projects: {names}.")
+        return project
+
     def checkout_of(self, project: Project) -> Checkout | None:
         """The latest checkout of `project` that is still there."""
         for folder in reversed(project.folders):

@@ -85,3 +85,9 @@ def clip(text: str, limit: int) -> str:
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """A number with its noun: "1 record", "2 records"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def byte_size(size: int) -> str:
+    """A number of bytes in the unit that suits it."""
+    unit, scale = ("GB", 1e9) if size >= 1e9 else ("MB", 1e6) if size >= 1e6 else ("kB", 1e3)
+    return f"{size / scale:,.1f} {unit}"

@@ -18,7 +18,10 @@ from afore.cli.console import Console
 COMMANDS = (
     "init",
     "add",
+    "search",
+    "show",
     "list",
+    "sync",
 )
 
 

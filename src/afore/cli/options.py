@@ -1,11 +1,14 @@
 """Options that mean the same on every command that has them."""
 
 from collections.abc import Callable
+from enum import StrEnum
 from typing import Any, TypeVar
 
 import click
 
 from afore.cli.console import Console
+from afore.index.records.filters import LIVE
+from afore.records.model import Importance, Kind, Status, Store
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -51,3 +54,41 @@ all_projects = click.option("--all-projects", is_flag=True, help="Look in every 
 project = click.option("--project", metavar="NAME", help="Look in this project, by name or folder.")
 since = click.option("--since", metavar="DATE", help="From this local day: 2026-05-10, 7d.")
 until = click.option("--until", metavar="DATE", help="Up to and including this local day.")
+agent = click.option(
+    "--agent", "agents", metavar="NAME", multiple=True, help="Sessions of this agent."
+)
+
+
+def record_filters(function: Function) -> Function:
+    """Add the filters on records, passed on under the names of `RecordFilter`'s fields."""
+    status = click.option(
+        "--status",
+        "statuses",
+        type=one_of([*Status, "all"]),
+        multiple=True,
+        callback=lambda _, __, given: () if "all" in given else tuple(map(Status, given)) or LIVE,
+        help="Records with this status. By default, active and candidate.",
+    )
+    for option in (
+        click.option("--collection", metavar="DIR", help="Records in this folder's nested .afore."),
+        _members("--store", "stores", Store, "Records in this store."),
+        status,
+        _members("--importance", "importances", Importance, "Records of this importance."),
+        click.option("--tag", "tags", metavar="TAG", multiple=True, help="Records with this tag."),
+        _members("--kind", "kinds", Kind, "Records of this kind."),
+    ):
+        function = option(function)
+    return function
+
+
+def _members(
+    flag: str, name: str, enum: type[StrEnum], text: str
+) -> Callable[[Function], Function]:
+    return click.option(
+        flag,
+        name,
+        type=one_of(enum),
+        multiple=True,
+        callback=lambda _, __, given: tuple(map(enum, given)),
+        help=text,
+    )

@@ -60,6 +60,11 @@ class Change:
     old: str = ""
     new: str = ""
 
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The files that it changes: for a move, both."""
+        return (self.path, self.new) if self.operation is Operation.MOVE else (self.path,)
+
 
 # Not frozen: a first sync makes a million of these, and freezing triples what each costs.
 @dataclass(slots=True)

@@ -14,3 +14,8 @@ _BLOCK = (
 def without_recalled(text: str) -> str:
     """`text` less every block that afore itself put there, so that it never confirms itself."""
     return re.sub(_BLOCK, "", text) if "afore-memory" in text else text
+
+
+def is_afore_tool(tool: str | None) -> bool:
+    """Whether `tool` is one of afore's MCP tools, in any agent's way of naming them."""
+    return bool(tool and "afore" in tool and "afore" in re.split(r"[\W_]+", tool))

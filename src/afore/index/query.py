@@ -1,8 +1,9 @@
 """What a person typed, as terms to look for. No input is a syntax error."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from afore.base.errors import UsageError
 from afore.index.analysis import LONGEST_WORD, is_unspaced, word_parts, words
@@ -15,8 +16,7 @@ _QUOTED = re.compile(r'["“„]([^"“”„]+)["”“]')
 _NAME = re.compile(r"[A-Za-z0-9]{3,64}")
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     """One word, or several that have to stand together in this order."""
 
     words: tuple[str, ...]
@@ -47,7 +47,7 @@ def parse_query(text: str) -> Query:
         if parts := word_parts(name):
             # `totalCost` also finds "total cost" and `total_cost`, which lack the whole name.
             whole = tuple(words(name))
-            terms = [replace(t, optional=True) if t.words == whole else t for t in terms]
+            terms = [t._replace(optional=True) if t.words == whole else t for t in terms]
             terms += [_term(part) for part in parts if part not in STOP_WORDS]
             pairs += [_term(*pair) for pair in pairwise(parts)]
     for joined in map(_words, text.split()):

@@ -7,6 +7,7 @@ text answers the question and not on how long the question is, or how large the 
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from afore.index.query import Term
 
@@ -29,7 +30,7 @@ class Weights:
 
     of: Mapping[Term, float]
 
-    @property
+    @cached_property
     def total(self) -> float:
         """The weight of a text that has every term. Never zero."""
         needed = sum(weight for term, weight in self.of.items() if not term.optional)
@@ -43,3 +44,8 @@ class Weights:
 def on_scale(strength: float) -> float:
     """A score from 0 to 1, given a strength that is 1 for a plain match of every term."""
     return strength / (strength + 0.5)
+
+
+def strength_of(score: float) -> float:
+    """The inverse of `on_scale`."""
+    return 0.5 * score / max(1 - score, 1e-6)

@@ -2,7 +2,7 @@
 
 import click
 
-from afore.cli.listings import records
+from afore.cli.listings import records, sessions
 
 
 @click.group("list")
@@ -11,3 +11,4 @@ def command() -> None:
 
 
 command.add_command(records.command)
+command.add_command(sessions.command)

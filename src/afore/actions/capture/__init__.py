@@ -1,0 +1,1 @@
+"""The steps by which transcripts reach the archive and its index."""

@@ -1,0 +1,54 @@
+"""History's part of a sync: read, place, index."""
+
+from contextlib import nullcontext
+
+from afore.actions.capture.backlog import find_backlog
+from afore.actions.capture.indexing import follow_archive, indexing_alongside
+from afore.actions.capture.placement import place_sessions
+from afore.actions.capture.reading import Harvest, Progress, read_backlog
+from afore.archive.connection import write_archive
+from afore.archive.ledger import Skipped, forget_progress
+from afore.base.environment import Environment
+from afore.base.locks import exclusive
+
+_SECOND_PROCESS_FROM_BYTES = 25_000_000
+_NAMED_PROBLEMS = 10
+
+
+def capture(
+    env: Environment,
+    *,
+    rebuild: bool = False,
+    retry_placing: bool = False,
+    wait: float = -1,
+    progress: Progress | None = None,
+) -> Harvest:
+    home = env.afore_home
+    with exclusive(home, "archive", wait=wait), write_archive(home) as archive:
+        if rebuild:
+            forget_progress(archive)
+        backlog = find_backlog(env, archive)
+        is_long = (
+            not rebuild and sum(unread.size for unread in backlog) > _SECOND_PROCESS_FROM_BYTES
+        )
+        with indexing_alongside(home) if is_long else nullcontext(lambda: None) as announce:
+
+            def after_commit() -> None:
+                announce()
+                # Placed as they come, sessions can be searched by project while the sync goes on.
+                place_sessions(env, archive)
+
+            harvest = read_backlog(env, archive, backlog, after_commit, progress)
+            announce()
+            place_sessions(env, archive, retry=retry_placing)
+        follow_archive(home, anew=rebuild, wait=wait)
+    return harvest
+
+
+def skip_warnings(skipped: list[Skipped]) -> list[str]:
+    warnings = [
+        f"Skipped {item.path}{f':{item.line}' if item.line else ''}: {item.reason}"
+        for item in skipped[:_NAMED_PROBLEMS]
+    ]
+    more = len(skipped) - len(warnings)
+    return [*warnings, f"{more:,} more were skipped."] if more else warnings

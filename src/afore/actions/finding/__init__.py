@@ -1,0 +1,1 @@
+"""The parts of a search: one module for each source of hits."""

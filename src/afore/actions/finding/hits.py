@@ -1,0 +1,99 @@
+"""What a search takes and returns."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from enum import StrEnum
+
+from afore.history.events import EventKind
+from afore.index.records.filters import LIVE
+from afore.records.model import Importance, Kind, Status, Store
+
+
+class Source(StrEnum):
+    """Where a hit comes from."""
+
+    RECORD = "record"
+    HISTORY = "history"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filters:
+    """What to search. A filter that only one source has leaves the other sources out."""
+
+    sources: tuple[Source, ...] = ()
+    project: str | None = None
+    all_projects: bool = False
+    since: str | None = None
+    until: str | None = None
+    file: str | None = None
+    """Records that apply to this file or cite it; sessions that read or edited it."""
+
+    kinds: tuple[Kind, ...] = ()
+    tags: tuple[str, ...] = ()
+    importances: tuple[Importance, ...] = ()
+    statuses: tuple[Status, ...] = LIVE
+    stores: tuple[Store, ...] = ()
+    collection: str | None = None
+
+    agents: tuple[str, ...] = ()
+    events: tuple[EventKind, ...] = ()
+    tools: tuple[str, ...] = ()
+
+    def includes(self, source: Source) -> bool:
+        of_records = (self.kinds, self.tags, self.importances, self.stores, self.collection)
+        narrowed = {
+            Source.RECORD: any(of_records) or self.statuses not in (LIVE, ()),
+            Source.HISTORY: any((self.agents, self.events, self.tools)),
+        }
+        if self.sources:
+            return source in self.sources
+        return narrowed.get(source, False) or not any(narrowed.values())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    """One record or session that matches."""
+
+    ref: str
+    source: Source
+    title: str
+    text: str
+    """A record's summary, or the words around the match, verbatim."""
+    score: float
+    """From 0 to 1, on one scale for all sources. A plain match of every word is near 0.7."""
+    weak: bool
+    """That most of the question, by the rarity of its words, is not in it."""
+    date: date
+    tokens: int
+    """What `show` of this ref costs to read."""
+    project: str | None
+    in_period: bool = field(default=True)
+    """False for a hit from outside the dates that the question names."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordHit(Hit):
+    """A record. `ref` opens the whole of it, and `section` the part that matched."""
+
+    kind: Kind
+    status: Status
+    importance: Importance
+    store: Store
+    superseded_by: str | None
+    section: str | None
+    section_text: str | None
+    freshness: str = "unchecked"
+
+
+@dataclass(frozen=True, kw_only=True)
+class HistoryHit(Hit):
+    """The best event of a session."""
+
+    session: str
+    agent: str
+    kind: EventKind
+    tool: str | None
+    failed: bool
+    time: str
+    transcript_exists: bool
+    """False once the agent has deleted its own file. The archive still has the session."""

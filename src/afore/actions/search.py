@@ -1,0 +1,216 @@
+"""One search over records and history."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from afore.actions.catalog import Catalog, open_catalog
+from afore.actions.finding.hits import Filters, Hit, Source
+from afore.actions.finding.in_history import HistorySearch
+from afore.actions.finding.in_records import record_filter, record_hits
+from afore.actions.history import History, NotIndexed, Scope, open_history
+from afore.base.checkouts import project_path
+from afore.base.environment import Environment
+from afore.base.errors import AforeError, UsageError
+from afore.base.periods import DatePhrase, Period, find_period, parse_period
+from afore.base.projects import Projects
+from afore.base.text import storable
+from afore.index.analysis import words
+from afore.index.english import STOP_WORDS
+from afore.index.query import Query, parse_query
+from afore.index.relevance import on_scale, strength_of
+from afore.records.model import Store
+
+DEFAULT_LIMIT = 10
+
+_OUTSIDE_NAMED_DATES = 0.6
+"""What a hit keeps of its strength when it lies outside the calendar dates in the question."""
+_ELSEWHERE_LIMIT = 20
+
+
+@dataclass(frozen=True)
+class Dates:
+    """The days that a search was held to."""
+
+    since: date | None
+    until: date | None
+    phrase: str | None = None
+    """The words of the query that named them. None when flags did."""
+    fell_back: bool = False
+    """That they held no good match, so all dates were searched."""
+
+
+@dataclass(frozen=True)
+class Searched:
+    """What was looked through. A count is None for a source that was left out."""
+
+    project: str | None
+    records: int | None
+    sessions: int | None
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """The hits, best first, and what it means if there are none."""
+
+    query: str
+    hits: tuple[Hit, ...]
+    searched: Searched
+    dates: Dates | None
+    other_projects: tuple[str | None, ...]
+    """When there is no good match: the projects that have one. None stands for no project."""
+    not_indexed: NotIndexed | None
+    warnings: tuple[str, ...]
+    terms: Query = field(repr=False)
+
+
+def search(
+    env: Environment, query: str, filters: Filters | None = None, *, limit: int = DEFAULT_LIMIT
+) -> SearchResult:
+    """Find the records and sessions that answer `query`, which is plain words.
+
+    Words in double quotes have to appear as written. A phrase such as "last week" sets the dates.
+    """
+    query = storable(query)
+    if not query.strip():
+        raise UsageError("The query is empty.")
+    terms = parse_query(query)
+    filters = _with_project_path(env, filters or Filters())
+    period = parse_period(filters.since, filters.until, env.today)
+    phrase = None if period else find_period(query, env.today)
+    dates = Dates(period.first, period.last) if period else None
+    with ExitStack() as opened:
+        sources = _Sources(env, filters, opened)
+        if phrase and (phrase.relative or _has_subject(phrase.rest)):
+            terms = parse_query(phrase.rest if _has_subject(phrase.rest) else query)
+            hits, fell_back = _hits_for_phrase(sources, terms, phrase, limit)
+            dates = Dates(phrase.period.first, phrase.period.last, phrase.phrase, fell_back)
+            period = phrase.period if phrase.relative and not fell_back else None
+        else:
+            hits = sources.hits(terms, period, limit)
+        history = sources.history
+        return SearchResult(
+            query=query,
+            hits=tuple(hits),
+            searched=sources.searched(period),
+            dates=dates,
+            other_projects=() if _any_good(hits) or not limit else sources.elsewhere(terms, period),
+            not_indexed=history.not_indexed if history and history.not_indexed else None,
+            warnings=sources.warnings(),
+            terms=terms,
+        )
+
+
+def _hits_for_phrase(
+    sources: "_Sources", terms: Query, phrase: DatePhrase, limit: int
+) -> tuple[list[Hit], bool]:
+    """The hits, and whether the search had to fall back to all dates."""
+    if _has_subject(phrase.rest) or sources.in_history is None:
+        inside = sources.hits(terms, phrase.period, limit)
+    else:
+        inside = [*sources.in_history.openings(terms, phrase.period, limit)]
+    if phrase.relative and _any_good(inside):
+        return inside, False
+    anywhere = [
+        replace(h, in_period=phrase.period.holds(h.date)) for h in sources.hits(terms, None, limit)
+    ]
+    if phrase.relative or not inside:
+        return (anywhere, True) if _any_good(anywhere) or not inside else (inside, False)
+    # A calendar date often says when something happened, which may have been discussed later.
+    taken = {hit.ref.partition("@")[0] for hit in inside}
+    outside = [
+        replace(hit, score=round(on_scale(strength_of(hit.score) * _OUTSIDE_NAMED_DATES), 4))
+        for hit in anywhere
+        if hit.ref.partition("@")[0] not in taken
+    ]
+    return _best([*inside, *outside], limit), False
+
+
+class _Sources:
+    """The sources that the filters leave in, opened for one search."""
+
+    def __init__(self, env: Environment, filters: Filters, opened: ExitStack) -> None:
+        self._env = env
+        self._filters = filters
+        self.history = self._open_history(opened) if filters.includes(Source.HISTORY) else None
+        self._scope = self._find_scope()
+        self.in_history = (
+            HistorySearch(self.history, self._scope, filters) if self.history else None
+        )
+        self._catalog: Catalog | None = None
+        if filters.includes(Source.RECORD) and self._scope.folder is None:
+            project = self._scope.project if filters.project else None
+            catalog = open_catalog(env, project=project, all_projects=self._scope.project is None)
+            self._catalog = opened.enter_context(catalog)
+
+    def hits(self, query: Query, period: Period | None, limit: int) -> list[Hit]:
+        hits: list[Hit] = []
+        if self._catalog:
+            hits += record_hits(self._catalog, query, record_filter(self._filters, period), limit)
+        if self.in_history:
+            hits += self.in_history.hits(query, period, limit)
+        return _best(hits, limit)
+
+    def searched(self, period: Period | None) -> Searched:
+        return Searched(
+            self._scope.name,
+            self._catalog.count(record_filter(self._filters, period)) if self._catalog else None,
+            self.in_history.count(period) if self.in_history else None,
+        )
+
+    def elsewhere(self, query: Query, period: Period | None) -> tuple[str | None, ...]:
+        """The other projects that have a good match."""
+        here = self._scope.project
+        if self._scope.name is None:
+            return ()
+        hits: list[Hit] = []
+        if self.history:
+            everywhere = HistorySearch(self.history, Scope(), self._filters)
+            hits += everywhere.hits(query, period, _ELSEWHERE_LIMIT)
+        wanted = record_filter(self._filters, period)
+        wanted = replace(wanted, stores=wanted.stores or (Store.PROJECT, Store.PERSONAL))
+        for project in Projects(self._env).known if self._catalog else ():
+            if here is None or project.id != here.id:
+                with open_catalog(self._env, project=project) as catalog:
+                    hits += record_hits(catalog, query, wanted, 1)
+        return tuple(dict.fromkeys(hit.project for hit in _best(hits, len(hits)) if not hit.weak))
+
+    def warnings(self) -> tuple[str, ...]:
+        of_records = self._catalog.warnings if self._catalog else ()
+        return (*of_records, *(self.history.warnings if self.history else ()))
+
+    def _open_history(self, opened: ExitStack) -> History | None:
+        try:
+            return opened.enter_context(open_history(self._env))
+        except AforeError as error:
+            error.message = f"History could not be searched. {error.message}"
+            error.hint = " ".join(
+                filter(None, [error.hint, "`--in records` searches records alone."])
+            )
+            raise
+
+    def _find_scope(self) -> Scope:
+        filters = self._filters
+        if self.history:
+            return self.history.scope(filters.project, all_projects=filters.all_projects)
+        projects = Projects(self._env)
+        if filters.project is None:
+            return Scope(None if filters.all_projects else projects.current())
+        return Scope(projects.required(filters.project))
+
+
+def _with_project_path(env: Environment, filters: Filters) -> Filters:
+    return replace(filters, file=project_path(env, filters.file)) if filters.file else filters
+
+
+def _has_subject(text: str) -> bool:
+    return not STOP_WORDS.issuperset(words(text))
+
+
+def _any_good(hits: list[Hit]) -> bool:
+    return any(not hit.weak for hit in hits)
+
+
+def _best(hits: list[Hit], limit: int) -> list[Hit]:
+    # The sort is stable and records are listed first, so a reviewed record wins a tie.
+    return sorted(hits, key=lambda hit: -hit.score)[:limit]

@@ -1,0 +1,73 @@
+"""Bring the archive and the indexes up to date."""
+
+from dataclasses import dataclass
+
+from afore.actions.capture.backlog import find_backlog
+from afore.actions.capture.reading import Harvest, Progress
+from afore.actions.capture.steps import capture, skip_warnings
+from afore.actions.catalog import open_catalog
+from afore.archive.connection import read_archive
+from afore.archive.ledger import Skipped
+from afore.archive.totals import AgentTotals, totals_by_agent
+from afore.base.environment import Environment
+
+
+@dataclass(frozen=True)
+class SyncReport:
+    """What a sync read, and what the archive holds after it."""
+
+    transcripts_read: int
+    bytes_read: int
+    sessions_changed: int
+    events_added: int
+    skipped: tuple[Skipped, ...]
+    """What this sync could not use."""
+    agents: tuple[AgentTotals, ...]
+    sessions: int
+    unplaced_sessions: int
+    records: int
+    dry_run: bool
+    warnings: tuple[str, ...]
+
+
+def sync(
+    env: Environment,
+    *,
+    rebuild: bool = False,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+) -> SyncReport:
+    """Read what the agents have written since last time. It is safe to interrupt and to repeat.
+
+    With `rebuild`, every transcript is read again and the indexes are made anew. The archive
+    loses nothing by it, and no ref changes.
+    """
+    if dry_run:
+        with read_archive(env.afore_home) as archive:
+            sizes = [unread.size for unread in find_backlog(env, archive, everything=rebuild)]
+        harvest = Harvest(len(sizes), sum(sizes))
+    else:
+        harvest = capture(env, rebuild=rebuild, retry_placing=True, progress=progress)
+    records, warnings = (0, ()) if dry_run else _refresh_records(env, rebuild=rebuild)
+    with read_archive(env.afore_home) as archive:
+        agents = totals_by_agent(archive)
+    return SyncReport(
+        transcripts_read=harvest.transcripts,
+        bytes_read=harvest.bytes,
+        sessions_changed=len(harvest.sessions),
+        events_added=harvest.events,
+        skipped=tuple(harvest.skipped),
+        agents=agents,
+        sessions=sum(agent.sessions for agent in agents),
+        unplaced_sessions=sum(agent.unplaced_sessions for agent in agents),
+        records=records,
+        dry_run=dry_run,
+        warnings=(*skip_warnings(harvest.skipped), *warnings),
+    )
+
+
+def _refresh_records(env: Environment, *, rebuild: bool) -> tuple[int, tuple[str, ...]]:
+    with open_catalog(env) as catalog:
+        if rebuild:
+            catalog.rebuild()
+        return catalog.count(), tuple(catalog.warnings)

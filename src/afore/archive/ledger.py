@@ -1,0 +1,94 @@
+"""How far each transcript has been read, and what in it could not be used."""
+
+import zlib
+from dataclasses import dataclass
+
+from afore.archive.connection import Archive
+from afore.base.text import storable
+from afore.history.events import Bookmark, Problem
+
+_READ_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A line of a transcript, or with line 0 the whole of it, that is not in the archive."""
+
+    path: str
+    line: int
+    reason: str
+
+
+def progress_by_path(archive: Archive) -> dict[str, tuple[str | None, int]]:
+    """For each transcript, the version that was read to its end, and the bookmark's offset."""
+    rows = archive.database.execute("SELECT path, version, bookmark FROM transcripts")
+    return {path: (version, bookmark) for path, version, bookmark in rows}
+
+
+def skipped(archive: Archive, agent: str | None = None) -> list[Skipped]:
+    rows = archive.database.execute(
+        """SELECT path, line, reason FROM problems JOIN transcripts ON id = transcript
+        WHERE agent = coalesce(?, agent) ORDER BY path, line""",
+        (agent,),
+    )
+    return [Skipped(*row) for row in rows]
+
+
+def forget_progress(archive: Archive) -> None:
+    """Have every transcript read again from its start. No event is dropped."""
+    archive.database.execute("UPDATE transcripts SET version = NULL, bookmark = 0, checksum = 0")
+
+
+class Reading:
+    """One pass over one transcript. It goes on from the bookmark if the bytes before it stand."""
+
+    def __init__(self, archive: Archive, agent: str, path: str, *, appended: bool) -> None:
+        self._database = archive.database
+        self._path = path
+        self._appended = appended
+        self.id: int
+        [(self.id, offset, line, checksum)] = self._database.execute(
+            """INSERT INTO transcripts (agent, path) VALUES (?, ?)
+            ON CONFLICT (path) DO UPDATE SET version = NULL
+            RETURNING id, bookmark, lines, checksum""",
+            (agent, storable(path)),
+        ).fetchall()
+        stands = appended and offset and 0 <= checksum == _extended(path, 0, 0, offset)
+        self.start = Bookmark(offset, line) if stands else Bookmark()
+        self.bookmark = self._saved = self.start
+        self._checksum: int = checksum if self.start.offset else 0
+        query = "DELETE FROM problems WHERE transcript = ? AND (line > ? OR line = 0)"
+        self._database.execute(query, (self.id, self.start.line))
+
+    def note(self, problem: Problem) -> None:
+        values = (self.id, problem.line, problem.reason)
+        self._database.execute("REPLACE INTO problems VALUES (?, ?, ?)", values)
+
+    def holds(self, session: int) -> None:
+        self._database.execute("REPLACE INTO origins VALUES (?, ?)", (session, self.id))
+
+    def save(self, version: str | None = None) -> None:
+        """Record the bookmark; and with `version`, that this version has been read to its end."""
+        offset = self.bookmark.offset if self._appended else 0
+        if self._appended:
+            self._checksum = _extended(self._path, self._checksum, self._saved.offset, offset)
+        self._saved = self.bookmark
+        self._database.execute(
+            "UPDATE transcripts SET (version, bookmark, lines, checksum) = (?,?,?,?) WHERE id = ?",
+            (version, offset, self.bookmark.line, self._checksum, self.id),
+        )
+
+
+def _extended(path: str, checksum: int, start: int, end: int) -> int:
+    """`checksum` carried on over the file's bytes up to `end`. Negative if they are not there."""
+    if checksum < 0 or start == end:
+        return checksum
+    try:
+        with open(path, "rb") as file:
+            file.seek(start)
+            while start < end and (data := file.read(min(_READ_BYTES, end - start))):
+                checksum = zlib.crc32(data, checksum)
+                start += len(data)
+    except OSError:
+        return -1
+    return checksum if start == end else -1

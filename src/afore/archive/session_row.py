@@ -1,0 +1,95 @@
+"""A session's own row while events are being added to it."""
+
+import re
+
+from afore.archive.batch import Batch
+from afore.base.checkouts import remote_key
+from afore.base.text import clip, storable
+from afore.history.events import Event, EventKind, SessionFacts
+
+TITLE_LENGTH = 100
+
+_FACTS = ("title", "opening", "cwd", "branch", "remote", "repository", "parent", "relation")
+_COLUMNS = ("id", "started", "ended", "last_number", "last_turn", *_FACTS)
+
+
+def session_name(batch: Batch, agent: str, agents_id: str) -> str:
+    """What the session is called in refs: the agent's id, unless that cannot stand in one."""
+    name = re.sub(r"[\s@]", "-", storable(agents_id))
+    query = "SELECT 1 FROM sessions WHERE name = ? AND agent != ?"
+    return f"{name}-{agent}" if batch.database.execute(query, (name, agent)).fetchone() else name
+
+
+class SessionRow:
+    """The row is created with the session's first event, and brought up to date by `save`."""
+
+    def __init__(self, batch: Batch, agent: str, name: str) -> None:
+        self._batch = batch
+        self.agent = agent
+        self.name = name
+        query = f"SELECT {', '.join(_COLUMNS)} FROM sessions WHERE name = ?"
+        stored = batch.database.execute(query, (name,)).fetchone() or (None, None, None, 0, 0)
+        self.id: int | None = stored[0]
+        self.started: int | None = stored[1]
+        self.ended: int | None = stored[2]
+        self._last_number: int = stored[3]
+        self._last_turn: int = stored[4]
+        self._facts: dict[str, str | None] = dict(zip(_FACTS, stored[5:], strict=False))
+        self._has_news = False
+
+    @property
+    def parent(self) -> str | None:
+        return self._facts.get("parent")
+
+    @property
+    def relation(self) -> str | None:
+        return self._facts.get("relation")
+
+    def learn(self, facts: SessionFacts) -> None:
+        clean = self._batch.clean
+        # A remote's URL can hold a token, and only its host and path are needed.
+        remote = facts.remote and remote_key(facts.remote)
+        told = {
+            "title": facts.title and clip(clean(facts.title), TITLE_LENGTH),
+            "cwd": self._facts.get("cwd") or facts.cwd,
+            "branch": facts.branch,
+            "remote": remote and f"https://{remote}",
+            "repository": facts.repository,
+        }
+        if facts.parent and facts.parent != facts.id:
+            told |= {"parent": facts.parent, "relation": facts.relation}
+        for name, value in told.items():
+            if value and value != self._facts.get(name):
+                self._facts[name] = clean(str(value))
+
+    def next_place(self, kind: EventKind) -> tuple[int, int]:
+        """The number and the turn of a new event."""
+        self._last_number += 1
+        self._last_turn += kind is EventKind.PROMPT
+        return self._last_number, self._last_turn
+
+    def note(self, event: Event, time: int, turn: int) -> None:
+        """Take account of an event of conversation."""
+        self._has_news = True
+        if self.started is None or time < self.started:
+            self.started = time
+        if self.ended is None or time > self.ended:
+            self.ended = time
+        # Until there is a prompt, and in a subagent that has none, the first reply serves.
+        stands_in = event.kind is EventKind.REPLY and not self._facts.get("opening")
+        if stands_in or (event.kind is EventKind.PROMPT and turn == 1):
+            self._facts["opening"] = clip(event.text, TITLE_LENGTH)
+
+    def saved_id(self) -> int:
+        if self.id is None:
+            query = "INSERT INTO sessions (name, agent) VALUES (?, ?) RETURNING id"
+            [(self.id,)] = self._batch.database.execute(query, (self.name, self.agent)).fetchall()
+        return self.id
+
+    def save(self) -> None:
+        values = (self.started, self.ended, self._last_number, self._last_turn)
+        columns = ", ".join(f"{column} = ?" for column in _COLUMNS[1:])
+        self._batch.database.execute(
+            f"UPDATE sessions SET {columns}, placed = placed AND NOT ? WHERE id = ?",
+            (*values, *map(self._facts.get, _FACTS), self._has_news, self.id),
+        )

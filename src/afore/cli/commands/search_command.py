@@ -1,0 +1,57 @@
+"""`afore search`."""
+
+from typing import Any
+
+import click
+
+from afore.actions.finding.hits import Filters, Source
+from afore.actions.search import DEFAULT_LIMIT, search
+from afore.cli import options
+from afore.cli.console import Console
+from afore.history.events import EventKind
+from afore.render.search import render_search
+
+_SOURCES = {"records": Source.RECORD, "history": Source.HISTORY}
+_SEARCHED_EVENTS = [k for k in EventKind if k not in (EventKind.CONTEXT, EventKind.UNKNOWN)]
+
+
+@click.command("search")
+@click.argument("query", nargs=-1, required=True)
+@click.option("--in", "sources", type=options.one_of(_SOURCES), multiple=True, help="Only there.")
+@options.since
+@options.until
+@click.option(
+    "--file", metavar="PATH", help="Records for this file; sessions that read or edited it."
+)
+@options.project
+@options.all_projects
+@options.record_filters
+@options.agent
+@click.option(
+    "--event",
+    "events",
+    type=options.one_of(_SEARCHED_EVENTS),
+    multiple=True,
+    help="Events of this kind.",
+)
+@click.option(
+    "--tool", "tools", metavar="NAME", multiple=True, help="Calls and output of this tool."
+)
+@options.limit(DEFAULT_LIMIT)
+@options.reporting
+def command(console: Console, /, query: tuple[str, ...], limit: int, **given: Any) -> None:  # noqa: ANN401
+    """Search records and the history of every agent.
+
+    Ask in plain words. Words in double quotes must appear as written, and a phrase such as
+    "last week" sets the dates. Put `--` before a query that starts with a dash.
+
+    \b
+    Examples:
+      afore search "why did we stop using floats for prices?"
+      afore search '"connection reset"' --event output --since 30d
+      afore search retries --kind constraint
+    """  # noqa: D301 - click reads the \b
+    given["sources"] = tuple(_SOURCES[name] for name in given["sources"])
+    given["events"] = tuple(map(EventKind, given["events"]))
+    result = search(console.env, " ".join(query), Filters(**given), limit=limit)
+    console.report(result, render_search, recalled=True)

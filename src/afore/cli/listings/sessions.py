@@ -1,0 +1,25 @@
+"""`afore list sessions`."""
+
+from typing import Any
+
+import click
+
+from afore.actions.list_sessions import Selection, list_sessions
+from afore.cli import options
+from afore.cli.console import Console
+from afore.render.sessions import render_sessions
+
+
+@click.command("sessions")
+@options.agent
+@click.option("--file", metavar="PATH", help="Sessions that read or edited this file.")
+@options.since
+@options.until
+@options.project
+@options.all_projects
+@options.limit(None)
+@options.reporting
+def command(console: Console, /, limit: int | None, **given: Any) -> None:  # noqa: ANN401
+    """List the sessions of every agent, latest first, with forks and subagents."""
+    result = list_sessions(console.env, Selection(**given), limit=limit)
+    console.report(result, render_sessions, recalled=True)

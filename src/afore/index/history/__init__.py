@@ -1,0 +1,1 @@
+"""The index of history: tantivy, following the archive from a watermark."""

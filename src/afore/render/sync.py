@@ -1,0 +1,29 @@
+"""What a sync did, as text."""
+
+from afore.actions.sync import SyncReport
+from afore.archive.totals import AgentTotals
+from afore.base.text import byte_size, counted
+from afore.render.style import Style
+
+
+def render_sync(report: SyncReport, style: Style) -> str:
+    read = f"{counted(report.transcripts_read, 'transcript')} ({byte_size(report.bytes_read)})"
+    if report.dry_run:
+        return f"Would read {read}."
+    added = (
+        f"{counted(report.events_added, 'event')} in {counted(report.sessions_changed, 'session')}"
+    )
+    lines = [f"Read {read}: {added}." if report.transcripts_read else "Nothing new to read."]
+    held = f"{counted(report.sessions, 'session')} and {counted(report.records, 'record')}"
+    lines.append(f"Searchable: {held}.")
+    lines += [f"  {agent.agent}: {style.details(*_facts(agent))}" for agent in report.agents]
+    return "\n".join(lines)
+
+
+def _facts(agent: AgentTotals) -> list[object]:
+    return [
+        counted(agent.sessions, "session"),
+        agent.unplaced_sessions and f"{agent.unplaced_sessions:,} not placed in a project",
+        agent.skipped and f"{counted(agent.skipped, 'line')} skipped",
+        agent.unknown and f"{counted(agent.unknown, 'entry', 'entries')} of unknown type, kept",
+    ]
