@@ -106,11 +106,9 @@ def test_a_filter_applies_before_the_best_are_chosen(project):
 
 @pytest.mark.parametrize("importance", ["critical", "high"])
 def test_only_a_critical_record_is_sure_to_be_a_candidate(project, importance):
-    for number in range(120):
-        write_record(
-            project, f"n{number}", "Note", f"Intro.\n\n{('cache', 'keys', 'x')[number % 3]}"
-        )
-    body = "Intro.\n\n## Long\n\n" + "word " * 200 + "\n\n## Rule\n\nkeys of the cache"
+    for number, word in enumerate(["cache", "keys", "other"] * 40):
+        write_record(project, f"n{number}", "Note", f"Intro.\n\n{'word ' * 100}{word}")
+    body = f"Intro.\n\n## Long\n\n{'word ' * 1000}\n\n## Rule\n\nkeys of the cache"
     write_record(project, "rule", "Rule", body, importance=importance)
 
     assert (refs(project, "cache keys", limit=1) == ["rule"]) == (importance == "critical")
