@@ -42,9 +42,8 @@ def create_tables(database: sqlite3.Connection) -> None:
         database.execute(f"CREATE {definition}")
     for definition in _INDEXES:
         database.execute(f"CREATE INDEX {definition}")
-    # FTS5 gathers more in memory and merges less often than by default: a first index is faster.
+    # FTS5 gathers more in memory than its default, which spares a first index most merging.
     database.execute("INSERT INTO stems (stems, rank) VALUES ('hashsize', 32000000)")
-    database.execute("INSERT INTO stems (stems, rank) VALUES ('automerge', 16)")
     database.execute("INSERT INTO state VALUES (?, NULL)", (FORMAT,))
 
 
