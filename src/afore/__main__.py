@@ -1,13 +1,17 @@
 """The `afore` program."""
 
+import gc
+import os
 import sys
 
 
 def main() -> None:
-    # Imported here so that a front end can be chosen before any of them is paid for.
-    from afore.cli.main import run_process  # noqa: PLC0415
+    # Most runs are over in a tenth of a second. Collecting cycles while modules load, and taking
+    # them apart again at exit, would each add a tenth to that.
+    gc.set_threshold(100_000)
+    from afore.cli.main import run_process  # noqa: PLC0415 - after the line above
 
-    sys.exit(run_process(sys.argv[1:]))
+    os._exit(run_process(sys.argv[1:]))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from afore.base.errors import AforeError, UsageError
 from afore.base.plans import FileChange, Plan
 from afore.base.projects import Projects
 from afore.base.refs import RecordRef
+from afore.base.values import frozen
 from afore.records import drafts, vocabulary
 from afore.records.editing import new_file
 from afore.records.model import Importance, Kind, Record, Status, Store
@@ -23,7 +24,7 @@ from afore.records.stores import RecordFile, Shelf, record_files, shelves
 _STORES = {store.value: store for store in Store}
 
 
-@dataclass(frozen=True)
+@frozen
 class Added:
     """A record that was added, or that would be."""
 
@@ -41,7 +42,7 @@ class Added:
     warnings: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class _Neighbour:
     shelf: Shelf
     file: RecordFile

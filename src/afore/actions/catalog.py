@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import date
 from functools import wraps
 from pathlib import Path
@@ -14,6 +14,7 @@ from afore.base.environment import Environment
 from afore.base.projects import Project, Projects
 from afore.base.refs import RecordRef
 from afore.base.text import counted
+from afore.base.values import frozen
 from afore.index.query import Query
 from afore.index.records.filters import EVERY_RECORD, LIVE_RECORDS, RecordFilter
 from afore.index.records.names import Place, Succession, named, ref_of, successions
@@ -32,7 +33,7 @@ Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     """A record as it is served, in view of all the others."""
 
@@ -50,7 +51,7 @@ class Entry:
     """When it was created, or else when its file was changed."""
 
 
-@dataclass(frozen=True)
+@frozen
 class RecordMatch:
     """A record that a search found."""
 

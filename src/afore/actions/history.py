@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from afore.actions.capture.backlog import find_backlog
 from afore.archive.connection import Archive, read_archive
@@ -16,6 +16,7 @@ from afore.base.files import is_writable
 from afore.base.projects import Project, Projects
 from afore.base.refs import SessionRef
 from afore.base.text import byte_size, counted
+from afore.base.values import frozen
 from afore.history.stored import Session
 from afore.index.history.reader import HistoryIndex, open_index
 
@@ -25,7 +26,7 @@ CATCH_UP_EVENTS = 15_000
 _WAIT_SECONDS = 5.0
 
 
-@dataclass(frozen=True)
+@frozen
 class NotIndexed:
     """What a search cannot see yet."""
 
@@ -43,7 +44,7 @@ class NotIndexed:
         return " and ".join(parts + [counted(self.events, "archived event")] * bool(self.events))
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     """The part of history that a call is about."""
 
@@ -61,7 +62,7 @@ class Scope:
         return SessionFilter(self.project.ids if self.project else None, self.folder)
 
 
-@dataclass(frozen=True)
+@frozen
 class History:
     """The archive and its index at one moment."""
 

@@ -1,7 +1,6 @@
 """Giving a project, or a folder within one, a store of records."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from afore.actions.record_writes import planning, record_in
@@ -10,6 +9,7 @@ from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.git import ask_git
 from afore.base.plans import FileChange, Plan
+from afore.base.values import frozen
 from afore.records.model import Kind, Status
 from afore.records.nesting import is_findable
 from afore.records.stores import CONFIG_FILE, Shelf, project_shelf, record_files
@@ -18,7 +18,7 @@ from afore.records.stores import CONFIG_FILE, Shelf, project_shelf, record_files
 _PLACEHOLDER = ".gitkeep"
 
 
-@dataclass(frozen=True)
+@frozen
 class Initialised:
     """A project's store, after `init`."""
 

@@ -1,6 +1,6 @@
 """List the records within reach."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -9,11 +9,12 @@ from afore.base.checkouts import find_checkout
 from afore.base.environment import Environment
 from afore.base.errors import UsageError
 from afore.base.projects import Project, Projects
+from afore.base.values import frozen
 from afore.index.records.filters import EVERY_RECORD, LIVE_RECORDS, RecordFilter
 from afore.records.model import Importance, Kind, Status, Store
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedRecord:
     """One record, without its text."""
 
@@ -34,7 +35,7 @@ class ListedRecord:
     path: Path
 
 
-@dataclass(frozen=True)
+@frozen
 class RecordList:
     """The records that pass a filter: by importance, then by kind, then shelf by shelf."""
 

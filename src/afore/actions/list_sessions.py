@@ -1,7 +1,7 @@
 """List the sessions in the archive."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from afore.actions.history import History, open_history
@@ -18,11 +18,12 @@ from afore.base.checkouts import project_path
 from afore.base.environment import Environment
 from afore.base.periods import parse_period
 from afore.base.refs import SessionRef
+from afore.base.values import frozen
 from afore.history.events import Relation
 from afore.history.stored import Session
 
 
-@dataclass(frozen=True)
+@frozen
 class SessionSummary:
     """A session at a glance."""
 
@@ -44,7 +45,7 @@ class SessionSummary:
     """False once the agent has deleted its own file. The archive still has the session."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SessionList:
     """Sessions, latest first."""
 
@@ -56,7 +57,7 @@ class SessionList:
     warnings: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Selection:
     """Which sessions a listing is about. By default, those of the current project."""
 

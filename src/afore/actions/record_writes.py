@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from afore.agents.registry import calling_agent
@@ -12,6 +11,7 @@ from afore.base.errors import AforeError
 from afore.base.plans import Plan
 from afore.base.projects import Project
 from afore.base.text import decode_saved
+from afore.base.values import frozen
 from afore.base.writer import writing
 from afore.records.model import Record, Store
 from afore.records.naming import folded
@@ -22,7 +22,7 @@ from afore.records.stores import RecordFile, Shelf, global_shelf, personal_shelv
 _OPENING_BYTES = 8192
 
 
-@dataclass(frozen=True)
+@frozen
 class Author:
     """Who makes a write. An agent's is a candidate unless the user approved it."""
 

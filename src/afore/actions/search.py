@@ -1,7 +1,7 @@
 """One search over records and history."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import date
 
 from afore.actions.catalog import Catalog, open_catalog
@@ -15,6 +15,7 @@ from afore.base.errors import AforeError, UsageError
 from afore.base.periods import DatePhrase, Period, find_period, parse_period
 from afore.base.projects import Projects
 from afore.base.text import storable
+from afore.base.values import frozen
 from afore.index.analysis import words
 from afore.index.english import STOP_WORDS
 from afore.index.query import Query, parse_query
@@ -28,7 +29,7 @@ _OUTSIDE_NAMED_DATES = 0.6
 _ELSEWHERE_LIMIT = 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Dates:
     """The days that a search was held to."""
 
@@ -40,7 +41,7 @@ class Dates:
     """That they held no good match, so all dates were searched."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Searched:
     """What was looked through. A count is None for a source that was left out."""
 
@@ -49,7 +50,7 @@ class Searched:
     sessions: int | None
 
 
-@dataclass(frozen=True)
+@frozen
 class SearchResult:
     """The hits, best first, and what it means if there are none."""
 

@@ -1,7 +1,7 @@
 """Open one record, or one of its sections."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 
 from afore.actions.catalog import Catalog, Entry, open_catalog
@@ -10,12 +10,13 @@ from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.refs import RecordRef
 from afore.base.text import token_cost
+from afore.base.values import frozen
 from afore.records.model import Link, ParsedRecord, Section
 
 _MOST_SUGGESTIONS = 5
 
 
-@dataclass(frozen=True)
+@frozen
 class SectionSummary:
     """A section that can be opened alone."""
 
@@ -25,7 +26,7 @@ class SectionSummary:
     tokens: int
 
 
-@dataclass(frozen=True)
+@frozen
 class ShownRecord(ListedRecord):
     """A record with all of its fields."""
 

@@ -1,7 +1,6 @@
 """Show a session's timeline: a page of it, or the window around one event."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from afore.actions.history import History, open_history
@@ -10,6 +9,7 @@ from afore.archive.events import event_at, event_numbers, paths_of
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.refs import SessionRef
+from afore.base.values import frozen
 from afore.history.edits import diff_text
 from afore.history.events import EventKind
 from afore.history.stored import Session, StoredEvent
@@ -22,7 +22,7 @@ _SHOWN_BY_DEFAULT = tuple(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class TimelineEvent:
     """One event, with its whole text."""
 
@@ -40,7 +40,7 @@ class TimelineEvent:
     diff: str | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Timeline:
     """A stretch of one session."""
 
@@ -57,7 +57,7 @@ class Timeline:
     warnings: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Page:
     """Which stretch of a session to show."""
 

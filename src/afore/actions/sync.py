@@ -1,7 +1,5 @@
 """Bring the archive and the indexes up to date."""
 
-from dataclasses import dataclass
-
 from afore.actions.capture.backlog import find_backlog
 from afore.actions.capture.reading import Harvest, Progress
 from afore.actions.capture.steps import capture, skip_warnings
@@ -10,9 +8,10 @@ from afore.archive.connection import read_archive
 from afore.archive.ledger import Skipped
 from afore.archive.totals import AgentTotals, totals_by_agent
 from afore.base.environment import Environment
+from afore.base.values import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class SyncReport:
     """What a sync read, and what the archive holds after it."""
 

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple, Protocol, cast
 
 from afore.base.environment import Environment
+from afore.base.values import frozen
 from afore.history.events import Bookmark, Item
 
 
@@ -48,7 +48,7 @@ class Reader(Protocol):
         ...
 
 
-@dataclass(frozen=True)
+@frozen
 class Agent:
     """Where one agent keeps its history. Every search consults this, so it imports little."""
 

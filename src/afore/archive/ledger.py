@@ -1,16 +1,16 @@
 """How far each transcript has been read, and what in it could not be used."""
 
 import zlib
-from dataclasses import dataclass
 
 from afore.archive.connection import Archive
 from afore.base.text import storable
+from afore.base.values import frozen
 from afore.history.events import Bookmark, Problem
 
 _READ_BYTES = 1 << 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Skipped:
     """A line of a transcript, or with line 0 the whole of it, that is not in the archive."""
 

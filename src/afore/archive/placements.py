@@ -1,9 +1,9 @@
 """Where sessions worked, and the projects that they were placed in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from afore.archive.connection import Archive
+from afore.base.values import frozen
 
 _ACTIVITY = """
 SELECT paths.path, how, times FROM (
@@ -15,7 +15,7 @@ SELECT paths.path, how, times FROM (
 """
 
 
-@dataclass(frozen=True)
+@frozen
 class Whereabouts:
     """What a session says about where it ran."""
 

@@ -3,11 +3,11 @@
 import json
 import os
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from afore.archive.connection import Archive
 from afore.base.errors import AforeError
+from afore.base.values import frozen
 from afore.history.events import Relation
 from afore.history.stored import Session
 
@@ -19,7 +19,7 @@ FROM sessions WHERE started IS NOT NULL
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
-@dataclass(frozen=True)
+@frozen
 class SessionFilter:
     """Which sessions are meant. Every field that is set has to hold."""
 
@@ -61,7 +61,7 @@ class SessionFilter:
         return "".join(f" AND {sql}" for sql, _ in used), [value for _, value in used]
 
 
-@dataclass(frozen=True)
+@frozen
 class Counts:
     """A session's own content, without what it inherited from a parent."""
 

@@ -1,8 +1,7 @@
 """How much the archive holds. Every figure is a query, so none can drift."""
 
-from dataclasses import dataclass
-
 from afore.archive.connection import Archive
+from afore.base.values import frozen
 
 _BY_AGENT = """
 SELECT agent,
@@ -18,7 +17,7 @@ FROM (SELECT agent FROM transcripts UNION SELECT agent FROM sessions) AS known O
 """
 
 
-@dataclass(frozen=True)
+@frozen
 class AgentTotals:
     """All that has been read of one agent."""
 

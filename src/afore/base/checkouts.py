@@ -2,15 +2,15 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from afore.base.environment import Environment
+from afore.base.values import frozen
 
 STORE_FOLDER = ".afore"
 
 
-@dataclass(frozen=True)
+@frozen
 class Checkout:
     """A git work tree, or a folder outside git in which `afore init` was run."""
 

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import UTC, date, datetime, tzinfo
 from pathlib import Path
 from typing import Self
 
 from afore.base.errors import UsageError
+from afore.base.values import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Environment:
     """Who is asking, from where, and when."""
 

@@ -8,19 +8,19 @@ import json
 import os
 import stat
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from afore.base.errors import AforeError
 from afore.base.files import make_private_folder
 from afore.base.plans import FileChange, Plan, current_bytes
+from afore.base.values import frozen
 
 FORMAT = 1
 _DRAFT = ".afore-tmp"
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     """A change to a real file, past any link to it."""
 
@@ -39,7 +39,7 @@ class Step:
         return cls(path, change.before, change.after, mode)
 
 
-@dataclass(frozen=True)
+@frozen
 class Journal:
     """One write under way."""
 

@@ -1,10 +1,10 @@
 """Ranges of local days, read from the date flags or found in a question."""
 
 import re
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 
 from afore.base.errors import UsageError
+from afore.base.values import frozen
 
 # Every phrase of the grammar holds one of these, and most questions hold none.
 _DATE_WORDS = frozenset(
@@ -18,7 +18,7 @@ _FORMS = "Write a day (2026-05-04), a month (2026-05), an age (7d, 2w, 3m) or 'l
 _EARLIEST, _LATEST = date(1970, 1, 3), date(2999, 12, 31)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Period:
     """The local days from `first` to `last`, both included. None leaves that end open."""
 
@@ -42,7 +42,7 @@ class Period:
         return f"until {self.last}" if self.last else "all dates"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class DatePhrase:
     """The words of a query that name a period."""
 

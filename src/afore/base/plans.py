@@ -4,13 +4,13 @@ import difflib
 import hashlib
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from afore.base.text import decode_saved
+from afore.base.values import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class FileChange:
     """One file's bytes before and after. None is no file."""
 
@@ -21,7 +21,7 @@ class FileChange:
     """Whether a new file, and any folder made for it, is for its owner only."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     """Changes that happen together or not at all."""
 

@@ -6,19 +6,20 @@ A project has an opaque id and aliases. The list lives in `projects.json` in afo
 import json
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from afore.base.checkouts import Checkout, find_checkout, remote_key
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.files import is_within, replace_file
+from afore.base.values import frozen
 
 FORMAT = 1
 _LOCAL_CLONE_DEPTH = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Project:
     """One body of work, wherever it is checked out."""
 

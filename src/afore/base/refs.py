@@ -1,13 +1,12 @@
 """Refs: the names by which everything that afore prints can be opened again."""
 
-from dataclasses import dataclass
-
 from afore.base.errors import UsageError
+from afore.base.values import frozen
 
 STORE_PREFIXES = ("project", "personal", "global")
 
 
-@dataclass(frozen=True)
+@frozen
 class RecordRef:
     """`ID`, `ID#section`, or either behind the name of a store."""
 
@@ -20,7 +19,7 @@ class RecordRef:
         return f"{store}{self.id}#{self.section}" if self.section else store + self.id
 
 
-@dataclass(frozen=True)
+@frozen
 class SessionRef:
     """`session:ID`, or `session:ID@N` for one of its events. ID may be a unique prefix."""
 
@@ -31,7 +30,7 @@ class SessionRef:
         return f"session:{self.id}" + ("" if self.number is None else f"@{self.number}")
 
 
-@dataclass(frozen=True)
+@frozen
 class RunRef:
     """`run:ID`, or `run:ID/ATTEMPT`."""
 

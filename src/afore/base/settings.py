@@ -1,16 +1,17 @@
 """A `config.toml`, read as people save it. Each feature asks for its own keys."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from afore.base.errors import AforeError
 from afore.base.text import decode_saved
+from afore.base.values import frozen
 
 SIZE_LIMIT = 1_000_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings:
     """One table of a settings file. Keys match in any letter case, with `-` or `_`."""
 

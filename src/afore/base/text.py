@@ -1,7 +1,8 @@
 """Text as it arrives from files and transcripts, made safe to store, count and show."""
 
 import codecs
-from dataclasses import dataclass
+
+from afore.base.values import frozen
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -15,7 +16,7 @@ _MARKS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class SavedText:
     """A file as a person's editor saved it. `text` has plain newlines and no byte-order mark."""
 

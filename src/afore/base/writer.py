@@ -9,7 +9,6 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from afore.base.checkouts import STORE_FOLDER, find_checkout
@@ -19,12 +18,13 @@ from afore.base.files import is_writable, make_private_folder
 from afore.base.journal import Journal, carry_out
 from afore.base.locks import exclusive
 from afore.base.plans import Plan
+from afore.base.values import frozen
 
 WAIT_SECONDS = 60.0
 _JOURNAL = Path("journal", "write.json")
 
 
-@dataclass(frozen=True)
+@frozen
 class Writer:
     """The right to write, for as long as its `writing` block lasts."""
 

@@ -1,9 +1,9 @@
 """The top of the command line: finds the command, and turns errors into a sentence."""
 
 import io
-import os
 import sys
 from collections.abc import Iterator, MutableMapping, Sequence
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -86,9 +86,7 @@ def run_process(arguments: Sequence[str]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     status = run(arguments, Environment.current())
-    try:
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # Whoever was reading has had enough. Without this, Python complains again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(BrokenPipeError):  # Whoever was reading has had enough.
+            stream.flush()
     return status

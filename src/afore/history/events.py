@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from afore.base.values import frozen
+
 
 class EventKind(StrEnum):
     """Who produced an event, and as what."""
@@ -51,7 +53,7 @@ class Operation(StrEnum):
     """A change that cannot be replayed, such as to a notebook cell. `new` is what was written."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Change:
     """One step of an edit. The path is absolute wherever the transcript allows."""
 
@@ -105,7 +107,7 @@ class Relation(StrEnum):
     SUBAGENT = "subagent"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SessionFacts:
     """Says which session the events after it belong to, and what is known about it.
 
@@ -133,7 +135,7 @@ class SessionFacts:
     """
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Problem:
     """A line, or a whole file when `line` is 0, that could not be used."""
 
@@ -141,7 +143,7 @@ class Problem:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Bookmark:
     """A place from which a later reading can go on without knowing what came before.
 

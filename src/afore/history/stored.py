@@ -1,13 +1,13 @@
 """Sessions and events as the archive holds them."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from afore.base.refs import SessionRef
+from afore.base.values import frozen
 from afore.history.events import EventKind, Relation
 
 
-@dataclass(frozen=True)
+@frozen
 class Session:
     """One conversation with one agent."""
 

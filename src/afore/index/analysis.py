@@ -18,9 +18,20 @@ _HUMPED = re.compile(
     rb" ((?:[a-z]++[0-9]*+[A-Z]|[A-Z]++(?:(?<=[A-Z]{2})[a-z]{2}|[a-z0-9]++[A-Z]))\w*+)"
 )
 _PART = re.compile(rb"[A-Z]{2,}+s\b|[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]{2,}")
-# Names that are nothing without their punctuation.
-_SIGNS = ((b"++", b"plusplus"), (b"#", b"sharp"))
-_SIGNED = re.compile(rb"(?<![\w#+&/-])([CcFfGg])(\+\+|#)(?![\w+#])")
+# The same boundaries as `_PART` finds, for splitting in place. See `_split_ascii` for the first.
+_MARKED_HUMP = re.compile(
+    rb"\xc3(?:(?<=[a-z]\xc3)|(?<=[0-9]\xc3)(?=.[a-z])|(?<=[\xa1-\xba]\xc3)(?=.[a-z]{2}))"
+)
+_HUMP = rb"(?=[A-Z])(?:(?<=[a-z])|(?<=[0-9])(?=.[a-z])|(?<=[A-Z])(?=.[a-z]{2}))"
+_CAPITALS = bytes(range(65, 91))
+_RAISE_CAPITALS = bytes.maketrans(_CAPITALS, bytes(range(0xE1, 0xFB)))
+_LOWER_CAPITALS = bytes.maketrans(bytes(range(0xA1, 0xBB)), _CAPITALS.lower())
+
+# C++, g++, C# and F# are nothing without their signs. Each pattern starts with the rare byte.
+_SIGNS = (
+    (b"+", rb"\+(?<=[CcGg]\+)(?<![\w#+&/-]..)\+(?![\w+#])", b"plusplus"),
+    (b"#", rb"#(?<=[CcFf]#)(?<![\w#+&/-]..)(?![\w+#])", b"sharp"),
+)
 
 _UNSPACED_SCRIPTS = (
     (0x0E00, 0x0EFF),  # Thai, Lao
@@ -42,6 +53,24 @@ def index_text(text: str) -> str:
     return (spaced + b" ".join(parts)).lower().decode()
 
 
+def split_text(text: str) -> str:
+    """The words of `text` between spaces, with each camelCase word replaced by its parts.
+
+    This is five times as fast as `index_text` and makes a smaller index, at the price that a
+    search has to try the ways of splitting a word such as "github".
+    """
+    spaced = _spaced(text)
+    split = _split_ascii(spaced) if spaced.isascii() else re.sub(_HUMP, b" ", spaced).lower()
+    return split.decode()
+
+
+def _split_ascii(spaced: bytes) -> bytes:
+    # `re` finds one given byte ten times faster than any of a class. Moved up into Latin-1 and
+    # encoded as UTF-8, every capital becomes the byte C3 and one that says which letter it was.
+    marked = spaced.translate(_RAISE_CAPITALS).decode("latin-1").encode()
+    return _MARKED_HUMP.sub(b" ", marked).translate(_LOWER_CAPITALS, b"\xc3")
+
+
 def words(text: str) -> list[str]:
     """The words of `text` in order: lower case, without accents or punctuation."""
     return _spaced(text).lower().decode().split()
@@ -60,8 +89,9 @@ def is_unspaced(word: str) -> bool:
 
 def _spaced(text: str) -> bytes:
     data = (text if text.isascii() else _folded(text)).encode()
-    if b"++" in data or b"C#" in data or b"c#" in data or b"F#" in data or b"f#" in data:
-        data = _SIGNED.sub(lambda sign: sign[1].lower() + dict(_SIGNS)[sign[2]], data)
+    for sign, pattern, spelled in _SIGNS:
+        if sign in data:
+            data = re.sub(pattern, spelled, data)
     return b" %b " % data.translate(_PUNCTUATION_TO_SPACE)
 
 

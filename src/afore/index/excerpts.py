@@ -3,20 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from afore.index.analysis import index_text
+from afore.index.analysis import index_text, is_unspaced
 from afore.index.english import stems
 from afore.index.query import Query
 
 EXCERPT_LENGTH = 320
 
-# Scripts without spaces start at U+0E00. From U+2E80 on, each character is taken alone.
-_WORD = re.compile(r"[^\W_\u0e00-\u109f\u2e80-\U000323af]+(?:\+\+|#)?|[^\W_]")
+_WORD = re.compile(r"[^\W_]+(?:\+\+|#)?")
 
 
-@dataclass(frozen=True)
-class _Occurrence:
+class _Occurrence(NamedTuple):
     start: int
     end: int
     stems: frozenset[str]
@@ -43,16 +41,22 @@ def excerpt(text: str, query: Query, length: int = EXCERPT_LENGTH) -> str:
 def _occurrences(text: str, query: Query) -> Iterator[_Occurrence]:
     wanted = {stem for term in query.terms for stem in term.stems}
     # A word shares its first letters with its stem, which spares most words the analysis.
-    openings = {word[:2] for term in query.terms for word in (*term.words, *term.stems)}
-    known: dict[str, frozenset[str]] = {}
+    openings = {word[:3] for term in query.terms for word in (*term.words, *term.stems)}
+    distinct = set(_WORD.findall(text))
+    likely = {word for word in distinct if not (word.isascii() and word.isalnum())}
+    likely.update(word for opening in openings for word in distinct if opening in word.lower())
+    known = {
+        word: frozenset(wanted.intersection(stems(index_text(word).split()))) for word in likely
+    }
     for match in _WORD.finditer(text):
-        word = match[0]
-        if word not in known:
-            unlikely = word.isascii() and word[1:].islower() and word[:2].lower() not in openings
-            analysed = [] if unlikely and word.isalnum() else stems(index_text(word).split())
-            known[word] = frozenset(wanted.intersection(analysed))
-        if known[word]:
+        if not known.get(word := match[0]):
+            continue
+        if not any(map(is_unspaced, word)):
             yield _Occurrence(match.start(), match.end(), known[word])
+            continue
+        for at, character in enumerate(word, match.start()):
+            if character in wanted:
+                yield _Occurrence(at, at + 1, frozenset(character))
 
 
 def _densest(found: list[_Occurrence], length: int) -> tuple[int, int]:

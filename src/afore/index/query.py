@@ -1,11 +1,11 @@
 """What a person typed, as terms to look for. No input is a syntax error."""
 
 import re
-from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from afore.base.errors import UsageError
+from afore.base.values import frozen
 from afore.index.analysis import LONGEST_WORD, is_unspaced, word_parts, words
 from afore.index.english import STOP_WORDS, stems
 
@@ -25,7 +25,7 @@ class Term(NamedTuple):
     """That other terms are its parts: finding it helps, and missing it costs nothing."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Query:
     """A question taken apart."""
 
@@ -53,6 +53,9 @@ def parse_query(text: str) -> Query:
     for joined in map(_words, text.split()):
         if len(joined) > 1 and not any(map(is_unspaced, joined)):
             pairs.append(_term(*joined))
+    for phrase in phrases:
+        if STOP_WORDS.issuperset(phrase.words):
+            terms.append(phrase)
     if not terms:
         # "NOT NULL" has a word to go by, but "won't" and "to be" are all there is.
         terms = [_term(word) for word in typed]

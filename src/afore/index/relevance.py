@@ -6,9 +6,9 @@ text answers the question and not on how long the question is, or how large the 
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
+from afore.base.values import frozen
 from afore.index.query import Term
 
 WEAK_BELOW = 0.4
@@ -24,7 +24,7 @@ def rarity(found_in: int, among: int) -> float:
     return math.log(total / (min(max(found_in, 1), among + 1) + 0.5)) / math.log(total / 1.5)
 
 
-@dataclass(frozen=True)
+@frozen
 class Weights:
     """The rarity of each of a query's terms in one body of texts."""
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import yaml
 
+from afore.base.values import frozen
 from afore.records.model import Flaw
 
 SIZE_LIMIT = 64_000
@@ -20,7 +21,7 @@ _KEY_LINE = re.compile(r"""[ \t]*["']?(\w[\w -]{0,60}?)["']?[ \t]*[:=][ \t]*(.*)
 _CONFLICT = re.compile(r"<{7}|={7}|>{7}|\|{7}")
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     """One key and its value. `start` and `end` are offsets in the front matter."""
 
@@ -31,7 +32,7 @@ class Entry:
     end: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     """A YAML mapping, in order, with any repeated keys."""
 
@@ -42,7 +43,7 @@ class Table:
 Value = str | list["Value"] | Table
 
 
-@dataclass(frozen=True)
+@frozen
 class Header:
     """A file's front matter is `text[start:end]`, and its body is `text[body_start:]`."""
 

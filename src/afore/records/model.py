@@ -1,8 +1,9 @@
 """A record: one reviewed fact, kept as one Markdown file."""
 
-from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+
+from afore.base.values import frozen
 
 
 class Kind(StrEnum):
@@ -54,7 +55,7 @@ class LinkType(StrEnum):
     DISTINCT_FROM = "distinct_from"
 
 
-@dataclass(frozen=True)
+@frozen
 class Link:
     """An edge, stored on the record that it leaves."""
 
@@ -62,7 +63,7 @@ class Link:
     target: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Record:
     """What a record says about itself: everything but the rest of its text."""
 
@@ -86,7 +87,7 @@ class Record:
     origin: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Section:
     """The text under one heading, up to the next heading of any level."""
 
@@ -98,7 +99,7 @@ class Section:
     line: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Flaw:
     """Something wrong in a record's file."""
 
@@ -108,7 +109,7 @@ class Flaw:
     """Whether the front matter could not be read, so that no write may touch the file."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ParsedRecord:
     """All that one file holds."""
 

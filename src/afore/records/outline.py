@@ -2,10 +2,10 @@
 
 import functools
 import re
-from dataclasses import dataclass
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
+from afore.base.values import frozen
 from afore.records.model import Section
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _LANDMARK = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Heading:
     """A heading that fills the lines `body[start:end]`."""
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from afore.base.files import is_within
 from afore.base.projects import Project
 from afore.base.settings import Settings, read_settings
 from afore.base.text import storable
+from afore.base.values import frozen
 from afore.records.model import Store
 from afore.records.nesting import nested_collections
 
@@ -21,7 +21,7 @@ RECORDS_FOLDER = "records"
 CONFIG_FILE = "config.toml"
 
 
-@dataclass(frozen=True)
+@frozen
 class Shelf:
     """One folder of records."""
 

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from afore.base.values import frozen
 from afore.records.outline import Heading, title_among
 from afore.records.vocabulary import plain
 
@@ -31,7 +31,7 @@ _CONTENTS = re.compile(r"(?i)\W*(?:table of )?contents\W*")
 _LONGEST_LABEL_LINE = 2000
 
 
-@dataclass(frozen=True)
+@frozen
 class Span:
     """The characters `body[start:end]`."""
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+
+from afore.base.values import frozen
 
 _CODES = {
     "bold": "1",
@@ -32,7 +33,7 @@ def shown_width(text: str) -> int:
     return len(plain) if plain.isascii() else sum(1 + (c >= "\u2e80") for c in plain)
 
 
-@dataclass(frozen=True)
+@frozen
 class Style:
     """The default is for pipes and agents. Stored text goes through `paint` or `printable`."""
 

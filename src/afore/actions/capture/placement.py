@@ -67,6 +67,7 @@ class _Places:
         self._env = env
         self.projects = Projects(env)
         self._by_folder: dict[str, str | None] = {}
+        self._checkouts: dict[str, Checkout | None] = {}
         self._by_checkout: dict[Checkout, str] = {}
         table = user_settings(env).table("projects")
         self.assigned = {self._expanded(key): table.text(key) or "" for key in table.names()}
@@ -99,13 +100,20 @@ class _Places:
             return self._assign(max(assigned, key=len))
         absolute = os.path.isabs(folder)
         folder = os.path.normpath(folder) if absolute else folder
-        checkout = find_checkout(self._env, Path(folder)) if absolute else None
+        checkout = self._checkout_around(folder) if absolute else None
         earlier = self.projects.once_at(folder)
         if earlier and (checkout is None or len(earlier[1]) > len(str(checkout.root))):
             return earlier[0].id
         if checkout and checkout not in self._by_checkout:
             self._by_checkout[checkout] = self.projects.of(checkout).id
         return self._by_checkout[checkout] if checkout else None
+
+    def _checkout_around(self, folder: str) -> Checkout | None:
+        while not os.path.isdir(folder) and os.path.dirname(folder) != folder:
+            folder = os.path.dirname(folder)
+        if folder not in self._checkouts:
+            self._checkouts[folder] = find_checkout(self._env, Path(folder))
+        return self._checkouts[folder]
 
     def _assign(self, folder: str) -> str:
         name = self.assigned[folder]

@@ -1,9 +1,10 @@
 """What a search takes and returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import date
 from enum import StrEnum
 
+from afore.base.values import frozen
 from afore.history.events import EventKind
 from afore.index.records.filters import LIVE
 from afore.records.model import Importance, Kind, Status, Store
@@ -16,7 +17,7 @@ class Source(StrEnum):
     HISTORY = "history"
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Filters:
     """What to search. A filter that only one source has leaves the other sources out."""
 
@@ -50,7 +51,7 @@ class Filters:
         return narrowed.get(source, False) or not any(narrowed.values())
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class Hit:
     """One record or session that matches."""
 
@@ -71,7 +72,7 @@ class Hit:
     """False for a hit from outside the dates that the question names."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class RecordHit(Hit):
     """A record. `ref` opens the whole of it, and `section` the part that matched."""
 
@@ -85,7 +86,7 @@ class RecordHit(Hit):
     freshness: str = "unchecked"
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen(kw_only=True)
 class HistoryHit(Hit):
     """The best event of a session."""
 

@@ -6,12 +6,13 @@ replaces it in one step and searches go on meanwhile.
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 import tantivy
 
 from afore.base.files import replace_file
+from afore.base.values import frozen
 
 FORMAT = 1
 """Raise this when the fields or the text analysis change. The index is then built anew."""
@@ -25,7 +26,7 @@ _PASSAGE_BITS = 17
 _NUMBER_BITS = 24
 
 
-@dataclass(frozen=True)
+@frozen
 class IndexState:
     """Which archive the index follows, and how far it has come."""
 

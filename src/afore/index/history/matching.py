@@ -1,14 +1,14 @@
 """A query and its filters in tantivy's terms, weighted on afore's own scale."""
 
 import math
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from itertools import islice, product
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice, product
 
 import tantivy
 from tantivy import Occur
 from tantivy import Query as Clause
 
+from afore.base.values import frozen
 from afore.history.events import EventKind
 from afore.index.english import forms
 from afore.index.history.layout import address_of, label
@@ -18,11 +18,16 @@ from afore.index.relevance import Weights, rarity
 
 _MOST_FORMS = 8
 _MOST_PHRASINGS = 4
+_MOST_QUOTED = 64
+_MOST_PARTS = 4
+_MOST_SPLITS_TRIED = 12
 _OTHER_FORM = 0.9
 """A word in another form than the one typed counts a little less."""
 
+Words = tuple[str, ...]
 
-@dataclass(frozen=True)
+
+@frozen
 class PassageFilter:
     """Which passages a search may return. Every field that is set has to hold."""
 
@@ -42,23 +47,23 @@ class Matcher:
         self._schema = index.schema
         self._searcher = index.searcher
         self._among = index.searcher.num_docs
-        self._counts: dict[str, int] = {}
-        self._spellings: dict[str, list[str]] = {}
+        self._counts: dict[Words, int] = {}
+        self._spellings: dict[str, list[Words]] = {}
         self.query = query
         self.clauses: dict[Term, Clause] = {}
         """For each term and pair that may occur: a query scoring 1 for one plain occurrence."""
         for term in (*query.terms, *query.pairs):
             if clause := self._clause(term):
                 self.clauses[term] = clause
-        self.weights = Weights({term: self._rarity(term) for term in query.terms})
+        self.weights = Weights({term: self._rarity(term.words) for term in query.terms})
         self.pair_weights = {
-            pair: sum(self._word_rarity(word) for word in pair.words) / len(pair.words)
+            pair: sum(self._rarity((word,)) for word in pair.words) / len(pair.words)
             for pair in query.pairs
         }
 
     def conditions(self, wanted: PassageFilter) -> list[tuple[Occur, Clause]]:
         """What a passage has to satisfy besides matching a term. None of it scores."""
-        required = [self._exactly(phrase.words) for phrase in self.query.phrases]
+        required = [self._quoted(phrase) for phrase in self.query.phrases]
         if wanted.sessions is not None:
             required.append(self.labelled("session", wanted.sessions))
         if wanted.kinds:
@@ -86,45 +91,71 @@ class Matcher:
         return Clause.range_query(self._schema, field, kind, start, end, include_upper=end is None)
 
     def _clause(self, term: Term) -> Clause | None:
-        phrasings = product(*map(self._spelled, term.words))
         most = _MOST_FORMS if len(term.words) == 1 else _MOST_PHRASINGS
         clauses = [
+            # Dividing by tantivy's own IDF leaves only the part for frequency and length.
             Clause.boost_query(
                 self._exactly(words),
-                # Dividing by tantivy's own IDF leaves only the part for frequency and length.
-                (1.0 if words == term.words else _OTHER_FORM) / sum(map(self._idf, words)),
+                (1.0 if "".join(words) == "".join(term.words) else _OTHER_FORM)
+                / sum(map(self._idf, words)),
             )
-            for words in islice(phrasings, most)
+            for words in _joined(map(self._spelled, term.words), most)
         ]
         return Clause.disjunction_max_query(clauses, 0.2) if clauses else None
 
-    def _exactly(self, words: tuple[str, ...]) -> Clause:
+    def _quoted(self, phrase: Term) -> Clause:
+        as_typed = [[(word,), *self._splits(word)] for word in phrase.words]
+        return Clause.disjunction_max_query(
+            list(map(self._exactly, _joined(as_typed, _MOST_QUOTED)))
+        )
+
+    def _exactly(self, words: Words) -> Clause:
         if len(words) == 1:
             return Clause.term_query(self._schema, "text", words[0], "freq")
         return Clause.phrase_query(self._schema, "text", list(words))
 
-    def _spelled(self, word: str) -> list[str]:
-        """The forms of `word` that the index has: as typed first, then the commonest."""
+    def _spelled(self, word: str) -> list[Words]:
+        """The ways that the index has `word`: as typed first, then the commonest."""
         if word not in self._spellings:
-            present = [form for form in forms(word) if self._count(form)]
-            present.sort(key=lambda form: (form != word, -self._count(form)))
+            present = [(form,) for form in forms(word) if self._count((form,))] + self._splits(word)
+            present.sort(key=lambda words: ("".join(words) != word, -self._count(words)))
             self._spellings[word] = present
         return self._spellings[word]
 
-    def _rarity(self, term: Term) -> float:
-        if len(term.words) == 1:
-            return self._word_rarity(term.words[0])
-        found = self._searcher.search(self._exactly(term.words), 1)
-        return rarity(found.count, self._among)  # type: ignore[attr-defined]
+    def _splits(self, word: str) -> list[Words]:
+        """The runs of words in the index that spell `word`: GitHub is "git hub" there."""
+        if len(word) < 4 or not word.isascii():
+            return []
+        most_parts = 2 if self._count((word,)) else _MOST_PARTS
+        tried = islice(self._cuts(word, most_parts, shortest=1), _MOST_SPLITS_TRIED)
+        return [parts for parts in tried if len(parts) > 1 and self._count(parts)]
 
-    def _word_rarity(self, word: str) -> float:
-        return rarity(sum(map(self._count, self._spelled(word))), self._among)
+    def _cuts(self, word: str, most_parts: int, shortest: int = 2) -> Iterator[Words]:
+        if self._count((word,)):
+            yield (word,)
+        for end in range(len(word) - 2, shortest - 1, -1) if most_parts > 1 else ():
+            if self._count((word[:end],)):
+                yield from ((word[:end], *rest) for rest in self._cuts(word[end:], most_parts - 1))
 
-    def _count(self, word: str) -> int:
-        if word not in self._counts:
-            self._counts[word] = self._searcher.doc_freq("text", word)
-        return self._counts[word]
+    def _rarity(self, words: Words) -> float:
+        ways = self._spelled(words[0]) if len(words) == 1 else [words]
+        return rarity(sum(map(self._count, ways)), self._among)
+
+    def _count(self, words: Words) -> int:
+        """In how many passages these words stand together."""
+        if words not in self._counts:
+            self._counts[words] = (
+                self._searcher.doc_freq("text", words[0])
+                if len(words) == 1
+                else self._searcher.search(self._exactly(words), 1).count  # type: ignore[attr-defined]
+            )
+        return self._counts[words]
 
     def _idf(self, word: str) -> float:
-        count = self._count(word)
+        count = self._count((word,))
         return math.log(1 + (max(self._among - count, 0) + 0.5) / (count + 0.5))
+
+
+def _joined(choices: Iterable[list[Words]], most: int) -> list[Words]:
+    """The first `most` phrases that take one of its choices for each word."""
+    return [tuple(chain(*chosen)) for chosen in islice(product(*choices), most)]

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from tantivy import DocAddress, Occur
 from tantivy import Query as Clause
 
+from afore.base.values import frozen
 from afore.history.events import EventKind
 from afore.index.history.layout import split_address
 from afore.index.history.matching import Matcher, PassageFilter
@@ -21,6 +22,7 @@ from afore.index.query import Query, Term
 from afore.index.relevance import on_scale
 
 _CANDIDATES = 120
+_SPARE_SESSIONS = 10
 _ROUNDS = 8
 _POSTINGS = 400
 _IN_FRONT = 64.0
@@ -38,7 +40,7 @@ TOOL_WORTH = 0.8
 _TALK = (EventKind.PROMPT, EventKind.REPLY, EventKind.THINKING)
 
 
-@dataclass(frozen=True)
+@frozen
 class SessionMatch:
     """A session, and its best passage."""
 
@@ -71,7 +73,8 @@ def rank_sessions(
     if not limit or not any(term in matcher.clauses for term in query.terms):
         return []
     candidates = _candidates(index, matcher, wanted, limit)
-    sessions = {split_address(address)[0] for address in candidates}
+    in_order = dict.fromkeys(split_address(address)[0] for address in candidates)
+    sessions = list(in_order)[: limit + _SPARE_SESSIONS]
     passages = _postings(index, matcher, replace(wanted, sessions=sessions), candidates)
     sizes = lengths(sessions)
     usual = sum(sizes.values()) / max(len(sizes), 1)

@@ -3,15 +3,15 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import tantivy
 
+from afore.base.values import frozen
 from afore.index.history.layout import index_folder, read_state
 
 
-@dataclass(frozen=True)
+@frozen
 class HistoryIndex:
     """The index as it stood when it was opened."""
 

@@ -1,6 +1,7 @@
 """Adding events to the history index. The caller holds the lock called `history-index`."""
 
 import os
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -10,12 +11,13 @@ import tantivy
 from afore.base.files import make_private_folder
 from afore.history.recalled import without_recalled
 from afore.history.stored import StoredEvent
-from afore.index.analysis import LONGEST_WORD, index_text
+from afore.index.analysis import LONGEST_WORD, split_text
 from afore.index.history import layout
 from afore.index.history.layout import IndexState, address_of, label
 
 _HEAP_BYTES = 64_000_000
-_COMMIT_CHARACTERS = 48_000_000
+_COMMIT_CHARACTERS = 100_000_000
+_LINE_NUMBER = re.compile(r"\n *+[0-9]++[→\t]")
 
 
 class HistoryIndexWriter:
@@ -52,7 +54,7 @@ class HistoryIndexWriter:
             labels += f" {label('tool', event.tool)}" if event.tool else ""
             for position in range(layout.count_passages(text)):
                 document = tantivy.Document()
-                document.add_text("text", index_text(layout.passage(text, position)))
+                document.add_text("text", _words(layout.passage(text, position), event))
                 document.add_text("labels", labels)
                 document.add_integer("address", address + position)
                 document.add_integer("row", event.row)
@@ -106,3 +108,11 @@ class HistoryIndexWriter:
 
     def _folder(self, state: IndexState) -> Path:
         return layout.index_folder(self._home) / state.generation
+
+
+def _words(passage: str, event: StoredEvent) -> str:
+    if event.call and event.tool and event.tool.lower() == "read":
+        # The numbers that this tool puts on a file's lines would break phrases, and are a sixth
+        # of its words.
+        passage = _LINE_NUMBER.sub("\n", passage)
+    return split_text(passage)

@@ -1,15 +1,15 @@
 """Which records a caller wants."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from afore.base.periods import Period
+from afore.base.values import frozen
 from afore.records.model import Importance, Kind, Status, Store
 
 LIVE = (Status.ACTIVE, Status.CANDIDATE)
 
 
-@dataclass(frozen=True)
+@frozen
 class RecordFilter:
     """A record has to pass every field. An empty field lets all pass."""
 

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from afore.base.refs import STORE_PREFIXES, RecordRef
 from afore.base.text import storable
+from afore.base.values import frozen
 from afore.index.records.shelf_index import Row, ShelfIndex
 from afore.records.model import LinkType, Status, Store
 
@@ -14,7 +14,7 @@ Place = tuple[ShelfIndex, int]
 """A record: its shelf's index and its number there."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Succession:
     """That a record has a successor."""
 

@@ -5,9 +5,9 @@ in a small store is any word, and its scores mean nothing from one shelf to the 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
+from afore.base.values import frozen
 from afore.index.analysis import index_text
 from afore.index.query import Query, Term
 from afore.index.records.schema import labels
@@ -25,7 +25,7 @@ _CRITICAL = """SELECT rowid FROM stems WHERE stems MATCH ?
     AND +rowid IN (SELECT number FROM records WHERE importance = 'critical' AND {})"""
 
 
-@dataclass(frozen=True)
+@frozen
 class Ranked:
     """One record of a shelf, judged."""
 

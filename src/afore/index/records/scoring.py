@@ -2,9 +2,9 @@
 
 from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate
 
+from afore.base.values import frozen
 from afore.index.query import Term
 from afore.index.records.schema import CHUNK_BREAK, SECTION_BREAK
 from afore.index.relevance import Weights
@@ -14,7 +14,7 @@ _TITLE, _SUMMARY, _LABEL = 3.0, 1.0, 1.0
 _USUAL_CHUNK = 500
 
 
-@dataclass(frozen=True)
+@frozen
 class _Curve:
     """BM25's two settings."""
 
@@ -32,7 +32,7 @@ class _Curve:
 _WHOLE, _CHUNK = _Curve(k1=3.0, b=0.9), _Curve(k1=1.2, b=0.5)
 
 
-@dataclass(frozen=True)
+@frozen
 class Sought:
     """A term as this store spells it, and what finding it is worth."""
 
@@ -43,7 +43,7 @@ class Sought:
     worth: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Stemmed:
     """A record's stems, field by field."""
 
@@ -53,7 +53,7 @@ class Stemmed:
     body: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Judgement:
     """What a record is worth to a query."""
 
@@ -63,7 +63,7 @@ class Judgement:
     """The place of the best section. None when the title and the summary say as much."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Mentions:
     """Where a record has one of the things sought."""
 

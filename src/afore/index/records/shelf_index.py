@@ -4,11 +4,11 @@ import json
 import re
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from datetime import date, tzinfo
 from pathlib import PurePosixPath
 from typing import Any
 
+from afore.base.values import frozen
 from afore.index.records.filters import RecordFilter
 from afore.index.records.schema import decode_record
 from afore.records.model import Flaw, LinkType, Record, Section, Status
@@ -17,7 +17,7 @@ from afore.records.stores import Shelf
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     """A record and its file."""
 
@@ -29,7 +29,7 @@ class Row:
     tokens: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Edge:
     """A link, with what has to be known of the record that it leaves."""
 
@@ -39,7 +39,7 @@ class Edge:
     target: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Selection:
     """A filter as SQL over the table `records`."""
 

@@ -5,11 +5,11 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Collection
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from afore.base.database import open_for_reading, open_for_writing, transaction
 from afore.base.errors import BusyError
+from afore.base.values import frozen
 from afore.index.records.schema import FORMAT, create_tables, delete_record
 from afore.records.stores import RecordFile, Shelf, record_files
 
@@ -21,7 +21,7 @@ class _OtherFormatError(sqlite3.DatabaseError):
     """The file is a database, but not an index that this release can use."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Changes:
     outdated: list[int]
     """The rows of files that are gone or have changed."""

@@ -1,8 +1,8 @@
 """A query as it stands to some shelves: how they spell its terms, and how rare each is there."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
+from afore.base.values import frozen
 from afore.index.query import Query
 from afore.index.records.scoring import Sought
 from afore.index.records.shelf_index import ShelfIndex
@@ -14,7 +14,7 @@ _PAIR, _CORRECTION = 0.5, 0.5
 _MOST_CORRECTED = 4
 
 
-@dataclass(frozen=True)
+@frozen
 class WeighedQuery:
     """What to look for in each record."""
 
