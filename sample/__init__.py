@@ -1,0 +1,1 @@
+"""A tea shop's repository, records and agent history, to try afore on."""
