@@ -1,0 +1,1 @@
+"""How fast afore is, beside its peers in the same run."""

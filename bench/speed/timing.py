@@ -1,0 +1,52 @@
+"""The rows that history and records have in common."""
+
+import statistics
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from string import Template
+
+from bench.speed.memory import CAN_WATCH
+from bench.speed.tables import Row
+from bench.speed.tools import Cost, Tool
+
+MB = 1_000_000
+
+
+@dataclass(frozen=True)
+class Timed:
+    """A command to time. Its lines and `stdin` may name the `$variables` of a round."""
+
+    label: str
+    lines: Mapping[str, str]
+    """The arguments, for each tool that takes part."""
+    stdin: str = ""
+
+
+def median_times(
+    timed: Timed, tools: Mapping[str, Tool], rounds: Iterable[Mapping[str, str]]
+) -> Row:
+    """Tools take turns, each round in another order, so that load falls on all of them alike."""
+    names = [name for name in timed.lines if name in tools]
+    times: dict[str, list[float]] = {name: [] for name in names}
+    for variables in rounds:
+        stdin = Template(timed.stdin).substitute(variables)
+        for name in names:
+            line = Template(timed.lines[name]).substitute(variables)
+            times[name].append(tools[name].run(line, stdin=stdin).wall * 1000)
+        names = names[1:] + names[:1]
+    return Row(timed.label, "ms", {name: statistics.median(runs) for name, runs in times.items()})
+
+
+def first_index_rows(
+    costs: Mapping[str, Cost], stored: Mapping[str, int], input_bytes: int
+) -> Iterator[Row]:
+    def each(figure: Callable[[Cost], float]) -> dict[str, float]:
+        return {name: figure(cost) for name, cost in costs.items()}
+
+    speeds = each(lambda cost: input_bytes / MB / cost.wall)
+    counted = "all processes" if CAN_WATCH else "largest process only"
+    yield Row("First index", "s", each(lambda cost: cost.wall))
+    yield Row("First index, CPU", "s", each(lambda cost: cost.cpu))
+    yield Row("First index, speed", "MB/s", speeds, more_is_better=True)
+    yield Row(f"Peak memory, {counted}", "MB", each(lambda cost: cost.peak_memory / MB))
+    yield Row("Store / input", "", {name: size / input_bytes for name, size in stored.items()})
