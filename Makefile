@@ -1,0 +1,61 @@
+# Needs Python 3.11 or newer, git and make. Everything else is installed into .venv.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+QUESTION := why did we stop using floats for prices?
+
+INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: help demo test lint bench pins
+
+help:
+	@echo "make demo    search the bundled sample, in a scratch home under .demo/"
+	@echo "make test    run the tests; ARGS goes to pytest"
+	@echo "make lint    check style, types and layers"
+	@echo "make bench   time afore beside its peers; ARGS goes to python -m bench.speed"
+	@echo "make pins    rewrite constraints.txt; ARGS=--upgrade takes the newest versions"
+
+demo: $(VENV)/.installed
+	@rm -rf .demo
+	@"$(BIN)/python" -m sample .demo/home
+	@ln -s ../sample/afore.sh .demo/afore
+	@ln -s "$(BIN)" .demo/bin
+	@printf '\n$$ afore search "%s"\n\n' "$(QUESTION)"
+	@.demo/afore search "$(QUESTION)"
+	@printf '\nTry more. .demo/afore is afore in the sample home, and reads none of your history.\n'
+	@echo '  .demo/afore search "UnicodeEncodeError on the printer"'
+	@echo '  .demo/afore show prices-are-integer-cents'
+	@echo '  .demo/afore list sessions'
+
+test: $(VENV)/.installed-dev
+	"$(BIN)/pytest" -n auto $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/mypy" src bench sample
+	"$(BIN)/lint-imports"
+
+bench: $(VENV)/pyvenv.cfg
+	"$(BIN)/python" -m bench.speed $(ARGS)
+
+# --universal resolves once for every system and every Python from 3.11 on.
+pins: $(VENV)/pyvenv.cfg
+	$(INSTALL) "uv>=0.13,<0.14"
+	"$(BIN)/uv" pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--quiet --no-annotate --custom-compile-command "make pins" -o constraints.txt $(ARGS)
+
+$(VENV)/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("afore needs Python 3.11 or newer. Name one: make PYTHON=python3.11")'
+	@$(PYTHON) -m venv "$(VENV)" || { rm -f "$@"; exit 1; }
+
+$(VENV)/.installed: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
+	@echo "Installing afore into $(VENV)"
+	@$(INSTALL) -e .
+	@touch "$@"
+
+$(VENV)/.installed-dev: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
+	@echo "Installing afore and its development tools into $(VENV)"
+	@$(INSTALL) -e ".[dev]"
+	@touch "$@" "$(VENV)/.installed"
