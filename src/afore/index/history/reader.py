@@ -1,14 +1,20 @@
 """Opening the history index for a search."""
 
+import json
 import os
+import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import tantivy
 
+from afore.base.errors import AforeError
 from afore.base.values import frozen
 from afore.index.history.layout import index_folder, read_state
+
+_SEGMENT_PARTS = ("term", "idx", "pos", "fast", "fieldnorm", "store")
+_FOOTER_MARK = (1337).to_bytes(4, "little")
 
 
 @frozen
@@ -25,7 +31,18 @@ def open_index(afore_home: Path, archive: str | None) -> Iterator[HistoryIndex |
     """The index that follows `archive`; None if there is none that can be read."""
     with ExitStack() as cleanup:
         # The second try is for a rebuild that replaced the generation during the first.
-        yield _open(afore_home, archive, cleanup) or _open(afore_home, archive, cleanup)
+        try:
+            yield _open(afore_home, archive, cleanup) or _open(afore_home, archive, cleanup)
+        except BaseException as error:
+            # Damage inside a file makes tantivy panic, which arrives as no ordinary exception.
+            if type(error).__name__ != "PanicException":
+                raise
+            with suppress(OSError):
+                (index_folder(afore_home) / "state.json").unlink()
+            raise AforeError(
+                f"The history index could not be read: {error}. The archive is unaffected.",
+                hint="`afore sync` makes a new index.",
+            ) from None
 
 
 def _open(afore_home: Path, archive: str | None, cleanup: ExitStack) -> HistoryIndex | None:
@@ -34,13 +51,46 @@ def _open(afore_home: Path, archive: str | None, cleanup: ExitStack) -> HistoryI
         return None
     folder = index_folder(afore_home) / str(state.generation)
     try:
+        if not all(_footer(path) for path in _segment_files(folder)):
+            return None
         try:
             index = tantivy.Index.open(str(folder))
         except ValueError:
             index = tantivy.Index.open(_mirror(folder, cleanup))
-    except (ValueError, OSError):
+    except (ValueError, KeyError, TypeError, OSError):
         return None
     return HistoryIndex(index.schema, index.searcher(), state.watermark)
+
+
+def damaged_files(afore_home: Path, archive: str | None) -> list[str]:
+    """The files of an index that opens whose checksum is wrong. This reads all of them."""
+    state = read_state(afore_home, archive)
+    files = _segment_files(index_folder(afore_home) / state.generation) if state else []
+    return [path for path in files if not _is_intact(path)]
+
+
+def _segment_files(folder: Path) -> list[str]:
+    segments = json.loads((folder / "meta.json").read_bytes())["segments"]
+    names = (segment["segment_id"].replace("-", "") for segment in segments)
+    return [os.path.join(folder, f"{name}.{part}") for name in names for part in _SEGMENT_PARTS]
+
+
+def _footer(path: str) -> bytes:
+    """The JSON with which tantivy ends each file. Empty if the file was cut or overwritten."""
+    with open(path, "rb", buffering=0) as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 300))
+        tail = file.read()
+    length = int.from_bytes(tail[-8:-4], "little")
+    return tail[-8 - length : -8] if tail.endswith(_FOOTER_MARK) else b""
+
+
+def _is_intact(path: str) -> bool:
+    footer = _footer(path)
+    checksum, left = 0, os.path.getsize(path) - len(footer) - 8
+    with open(path, "rb") as file:
+        while left > 0 and (data := file.read(min(left, 1 << 20))):
+            checksum, left = zlib.crc32(data, checksum), left - len(data)
+    return f'"crc":{checksum}'.encode() in footer
 
 
 def _mirror(folder: Path, cleanup: ExitStack) -> str:

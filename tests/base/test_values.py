@@ -1,0 +1,31 @@
+from dataclasses import FrozenInstanceError, field, replace
+
+import pytest
+
+from afore.base.values import frozen
+
+
+@frozen
+class Tin:
+    tea: str
+    grams: int = 100
+    notes: list = field(default_factory=list, repr=False, compare=False)
+
+
+def test_a_value_behaves_as_a_frozen_dataclass():
+    tin = Tin("sencha")
+
+    assert {tin, Tin(grams=100, tea="sencha", notes=[1])} == {tin}
+    assert repr(replace(tin, grams=50)) == "Tin(tea='sencha', grams=50)"
+    assert tin.notes is not Tin("sencha").notes
+    with pytest.raises(FrozenInstanceError):
+        tin.grams = 1
+
+
+@pytest.mark.parametrize(
+    ("ordered", "named"),
+    [((), {}), (("a", 1, [], 2), {}), (("a",), {"tea": "b"}), (("a",), {"colour": "red"})],
+)
+def test_wrong_arguments_are_refused(ordered, named):
+    with pytest.raises(TypeError):
+        Tin(*ordered, **named)
