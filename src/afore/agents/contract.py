@@ -40,6 +40,7 @@ class Reader(Protocol):
 
         `start` is a bookmark that an earlier reading yielded, and only if the bytes before it are
         unchanged. Reading in several steps must give the same keys and content as reading at once.
+        For a transcript that is not appended to, `start` holds only the last bookmark's memo.
         """
         ...
 

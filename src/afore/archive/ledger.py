@@ -37,12 +37,14 @@ def skipped(archive: Archive, agent: str | None = None) -> list[Skipped]:
 def forget_progress(archive: Archive) -> None:
     """Have every transcript read again from its start. No event is dropped."""
     archive.database.execute("UPDATE transcripts SET version = NULL, bookmark = 0, checksum = 0")
+    archive.database.execute("DELETE FROM facts WHERE name GLOB 'memo:*'")
 
 
 class Reading:
     """One pass over one transcript. It goes on from the bookmark if the bytes before it stand."""
 
     def __init__(self, archive: Archive, agent: str, path: str, *, appended: bool) -> None:
+        self._archive = archive
         self._database = archive.database
         self._path = path
         self._appended = appended
@@ -54,7 +56,8 @@ class Reading:
             (agent, storable(path)),
         ).fetchall()
         stands = appended and offset and 0 <= checksum == _extended(path, 0, 0, offset)
-        self.start = Bookmark(offset, line) if stands else Bookmark()
+        memo = None if appended else archive.fact(f"memo:{storable(path)}")
+        self.start = Bookmark(offset, line) if stands else Bookmark(memo=memo or "")
         self.bookmark = self._saved = self.start
         self._checksum: int = checksum if self.start.offset else 0
         query = "DELETE FROM problems WHERE transcript = ? AND (line > ? OR line = 0)"
@@ -69,7 +72,9 @@ class Reading:
 
     def save(self, version: str | None = None) -> None:
         """Record the bookmark; and with `version`, that this version has been read to its end."""
-        offset = self.bookmark.offset if self._appended else 0
+        offset = self.bookmark.offset if self._appended or self.bookmark.memo else 0
+        if self.bookmark.memo != self._saved.memo:
+            self._archive.set_fact(f"memo:{storable(self._path)}", self.bookmark.memo)
         if self._appended:
             self._checksum = _extended(self._path, self._checksum, self._saved.offset, offset)
         self._saved = self.bookmark

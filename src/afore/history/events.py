@@ -152,6 +152,11 @@ class Bookmark:
 
     offset: int = 0
     line: int = 0
+    memo: str = ""
+    """For a source that is not appended to, the reader's own note of what it has read.
+
+    It comes back however the source has changed, until a rebuild.
+    """
 
 
 Item = Event | SessionFacts | Problem | Bookmark
