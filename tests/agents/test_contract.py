@@ -19,7 +19,14 @@ class Home:
         self.folders = [path.name for path in recorded.iterdir() if path.is_dir()]
         for name in self.folders:
             shutil.copytree(recorded / name, machine.home / name)
+        if config := self.expected.get("config"):
+            machine.write(".afore/config.toml", config)
         machine.run("sync")
+
+    def paths(self, edits):
+        """The files of these edits. One under the home is written `~/…`."""
+        paths = (path.replace(str(self.machine.home), "~") for e in edits for path in e["paths"])
+        return [path.replace("\\", "/") for path in paths]
 
     def sessions(self):
         listed = self.machine.json("list", "sessions", "--all-projects", "--limit", 100)
@@ -82,8 +89,8 @@ def test_failed_commands_and_edits_are_told_from_the_rest(home):
             for call, output in failures
             if call["kind"] == "command"
         ]
-        assert [path for edit in edits for path in edit["paths"]] == expected["edits"]
-        assert [path for edit in failed_edits for path in edit["paths"]] == expected["failed_edits"]
+        assert home.paths(edits) == expected["edits"]
+        assert home.paths(failed_edits) == expected["failed_edits"]
 
 
 def test_each_phrase_finds_its_session(home):
