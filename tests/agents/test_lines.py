@@ -16,7 +16,13 @@ from support.transcripts import ClaudeSession, CodexSession
 
 RECORDED = [
     pytest.param(agent, path, id=path.name[-20:])
-    for agent, pattern in (("claude", "*.jsonl"), ("codex", "rollout-*.jsonl"))
+    for agent, pattern in (
+        ("claude", "*.jsonl"),
+        ("codex", "rollout-*.jsonl"),
+        ("gemini", "*.jsonl"),
+        ("copilot", "*.jsonl"),
+        ("pi", "*.jsonl"),
+    )
     for path in sorted((FIXTURES / "homes").glob(f"{agent}*/**/{pattern}"))
 ]
 

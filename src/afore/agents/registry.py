@@ -1,11 +1,20 @@
 """The agents that afore knows. A new one is a package beside this file, and a line here."""
 
-from afore.agents import claude, codex
+from afore.agents import aider, claude, codex, copilot, cursor, gemini, opencode, pi
 from afore.agents.contract import Agent
 from afore.base.environment import Environment
 from afore.base.errors import UsageError
 
-AGENTS: tuple[Agent, ...] = (claude.AGENT, codex.AGENT)
+AGENTS: tuple[Agent, ...] = (
+    claude.AGENT,
+    codex.AGENT,
+    gemini.AGENT,
+    opencode.AGENT,
+    copilot.AGENT,
+    pi.AGENT,
+    cursor.AGENT,
+    aider.AGENT,
+)
 
 
 def agent_named(name: str) -> Agent:
