@@ -1,6 +1,7 @@
 """The Python API. Each name is also an attribute of `afore`."""
 
 from afore.actions.add import add
+from afore.actions.doctor import doctor
 from afore.actions.finding.hits import Filters, HistoryHit, Hit, RecordHit, Source
 from afore.actions.init import init
 from afore.actions.list_records import list_records
@@ -37,6 +38,7 @@ __all__ = [
     "Store",
     "UsageError",
     "add",
+    "doctor",
     "init",
     "list_records",
     "list_sessions",

@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from support.machine import finish
+from support.machine import FIXTURES, finish
 from support.transcripts import ClaudeSession, CodexSession
 
 both_agents = pytest.mark.parametrize("agent", [ClaudeSession, CodexSession])
@@ -327,3 +327,17 @@ def test_twelve_first_runs_at_once_all_succeed(project):
     assert all(result.json["hits"] or result.json["not_indexed"] for result in results[12:])
     assert len(project.json("list", "records")["items"]) == 12
     assert texts(project, session) == ["the darjeeling order"]
+
+
+@pytest.mark.parametrize(
+    ("home", "side_files"), [("claude", "tool-results"), ("opencode", "tool-output")]
+)
+def test_a_whole_output_outlives_the_side_file_that_held_it(machine, home, side_files):
+    shutil.copytree(FIXTURES / "homes" / home, machine.home, dirs_exist_ok=True)
+    [before] = refs(machine, "midpoint-walrus", "--event", "output")
+
+    [folder] = machine.home.rglob(side_files)
+    shutil.rmtree(folder)
+    machine.run("sync", "--rebuild")
+
+    assert refs(machine, "midpoint-walrus", "--event", "output") == [before]

@@ -9,6 +9,7 @@ from afore.actions.finding.hits import Filters, Hit, Source
 from afore.actions.finding.in_history import HistorySearch
 from afore.actions.finding.in_records import record_filter, record_hits
 from afore.actions.history import History, NotIndexed, Scope, open_history
+from afore.archive.connection import DamagedArchiveError
 from afore.base.checkouts import project_path
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
@@ -89,6 +90,8 @@ def search(
             period = phrase.period if phrase.relative and not fell_back else None
         else:
             hits = sources.hits(terms, period, limit)
+        if sources.failure and not _any_good(hits):
+            raise sources.failure  # With nothing else to show, this must not read as "no match".
         history = sources.history
         return SearchResult(
             query=query,
@@ -133,6 +136,7 @@ class _Sources:
     def __init__(self, env: Environment, filters: Filters, opened: ExitStack) -> None:
         self._env = env
         self._filters = filters
+        self.failure: AforeError | None = None
         self.history = self._open_history(opened) if filters.includes(Source.HISTORY) else None
         self._scope = self._find_scope()
         self.in_history = (
@@ -178,17 +182,16 @@ class _Sources:
 
     def warnings(self) -> tuple[str, ...]:
         of_records = self._catalog.warnings if self._catalog else ()
+        if self.failure:
+            return (f"History was not searched. {self.failure} {self.failure.hint}", *of_records)
         return (*of_records, *(self.history.warnings if self.history else ()))
 
     def _open_history(self, opened: ExitStack) -> History | None:
         try:
             return opened.enter_context(open_history(self._env))
-        except AforeError as error:
-            error.message = f"History could not be searched. {error.message}"
-            error.hint = " ".join(
-                filter(None, [error.hint, "`--in records` searches records alone."])
-            )
-            raise
+        except DamagedArchiveError as error:
+            self.failure = error
+            return None
 
     def _find_scope(self) -> Scope:
         filters = self._filters

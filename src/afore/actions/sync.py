@@ -1,10 +1,12 @@
 """Bring the archive and the indexes up to date."""
 
+from functools import partial
+
 from afore.actions.capture.backlog import find_backlog
 from afore.actions.capture.reading import Harvest, Progress
-from afore.actions.capture.steps import capture, skip_warnings
+from afore.actions.capture.steps import capture, rescue_archive, skip_warnings
 from afore.actions.catalog import open_catalog
-from afore.archive.connection import read_archive
+from afore.archive.connection import DamagedArchiveError, read_archive
 from afore.archive.ledger import Skipped
 from afore.archive.totals import AgentTotals, totals_by_agent
 from afore.base.environment import Environment
@@ -41,12 +43,18 @@ def sync(
     With `rebuild`, every transcript is read again and the indexes are made anew. The archive
     loses nothing by it, and no ref changes.
     """
+    rescued = []
     if dry_run:
         with read_archive(env.afore_home) as archive:
             sizes = [unread.size for unread in find_backlog(env, archive, everything=rebuild)]
         harvest = Harvest(len(sizes), sum(sizes))
     else:
-        harvest = capture(env, rebuild=rebuild, retry_placing=True, progress=progress)
+        read = partial(capture, env, rebuild=rebuild, retry_placing=True, progress=progress)
+        try:
+            harvest = read()
+        except DamagedArchiveError:
+            rescued.append(rescue_archive(env))
+            harvest = read()
     records, warnings = (0, ()) if dry_run else _refresh_records(env, rebuild=rebuild)
     with read_archive(env.afore_home) as archive:
         agents = totals_by_agent(archive)
@@ -61,7 +69,7 @@ def sync(
         unplaced_sessions=sum(agent.unplaced_sessions for agent in agents),
         records=records,
         dry_run=dry_run,
-        warnings=(*skip_warnings(harvest.skipped), *warnings),
+        warnings=(*rescued, *skip_warnings(harvest.skipped), *warnings),
     )
 
 

@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple, Protocol, cast
 
+from afore.agents.retention import Retention
 from afore.base.environment import Environment
 from afore.base.values import frozen
 from afore.history.events import Bookmark, Item
@@ -65,6 +66,8 @@ class Agent:
     """The variable that holds the live session's id in those commands."""
     resume: str | None = None
     """The command that resumes a session, with `{id}` for its id."""
+    retention: Callable[[Environment], Retention] | None = None
+    """The setting by which it deletes old transcripts, if it has one."""
 
     @property
     def reader(self) -> Reader:

@@ -21,7 +21,10 @@ class DamagedArchiveError(AforeError):
     """Part of the archive's file cannot be read."""
 
     def __init__(self, path: Path, error: Exception) -> None:
-        super().__init__(f"The history archive {path} is damaged: {error}. It is unchanged.")
+        hint = (
+            "`afore doctor --fix` keeps this file, and makes a new one from all that can be read."
+        )
+        super().__init__(f"The history archive {path} is damaged: {error}.", hint=hint)
 
 
 def archive_path(afore_home: Path) -> Path:

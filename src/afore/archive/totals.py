@@ -33,3 +33,27 @@ class AgentTotals:
 
 def totals_by_agent(archive: Archive) -> tuple[AgentTotals, ...]:
     return tuple(AgentTotals(*row) for row in archive.database.execute(_BY_AGENT))
+
+
+def unknown_types(archive: Archive, agent: str) -> dict[str, int]:
+    rows = archive.database.execute(
+        """SELECT coalesce(tool, '(no type)'), count(*)
+        FROM events JOIN sessions ON sessions.id = session
+        WHERE kind = 'unknown' AND agent = ? GROUP BY 1 ORDER BY 2 DESC""",
+        (agent,),
+    )
+    return dict(rows)
+
+
+def count_searchable(archive: Archive, up_to_row: int) -> int:
+    query = "SELECT count(*) FROM events WHERE searchable AND id <= ?"
+    count: int = archive.database.execute(query, (up_to_row,)).fetchone()[0]
+    return count
+
+
+def sessions_by_project(archive: Archive) -> list[tuple[str | None, str | None, int]]:
+    """Each project's id, or None and a folder of unplaced sessions, and how many; most first."""
+    return archive.database.execute(
+        """SELECT project, iif(project IS NULL, cwd, NULL), count(*) FROM sessions
+        WHERE started IS NOT NULL GROUP BY 1, 2 ORDER BY 3 DESC"""
+    ).fetchall()

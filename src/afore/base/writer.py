@@ -72,6 +72,13 @@ def recover(env: Environment) -> tuple[str, ...]:
     return apply(env, Plan())
 
 
+def interrupted_writes(env: Environment) -> list[Path]:
+    """The journals that `recover` would settle."""
+    checkout = find_checkout(env)
+    places = (env.afore_home, _spare_folder(env, checkout.root if checkout else env.cwd))
+    return [place / _JOURNAL for place in places if os.path.isfile(place / _JOURNAL)]
+
+
 def _spare_folder(env: Environment, root: Path) -> Path:
     temporary = env.folder("TMPDIR", env.folder("TEMP", Path("/tmp")))  # noqa: S108 - see _is_private
     user = os.getuid() if hasattr(os, "getuid") else "user"

@@ -22,6 +22,7 @@ COMMANDS = (
     "show",
     "list",
     "sync",
+    "doctor",
 )
 
 

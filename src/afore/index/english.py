@@ -17,6 +17,16 @@ STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905 - a list of quoted words would be four times as long
 )
 
+# Words that any text may hold, whatever it is about. A small store cannot show that by counting.
+_EVERYDAY = """
+    actually after already always another anymore anyone anyway around ask back before begin best
+    better come decide different even ever every exactly feel few first get give go good happen
+    instead keep kind know like little look lot make maybe mean mention more most need never next
+    often one only out over own pretty put quite rather really reason right same say see seem still
+    start stop sure take talk tell thing think through try two up use usually want way well without
+    work yet
+"""
+
 _IRREGULAR = """
     begin began begun, break broke broken, bring brought, build built, buy bought, catch caught,
     child children, choose chose chosen, come came, draw drew drawn, drive drove driven,
@@ -49,6 +59,15 @@ def _stemmer() -> tantivy.TextAnalyzer:
 def stems(words: Iterable[str]) -> list[str]:
     """One stem for each of `words`, which come from `analysis`."""
     return _stemmer().analyze(" ".join(_BASE_FORMS.get(word, word) for word in words))
+
+
+def is_everyday(stem: str) -> bool:
+    return stem in _everyday_stems()
+
+
+@cache
+def _everyday_stems() -> frozenset[str]:
+    return frozenset(stems(_EVERYDAY.split()))
 
 
 def forms(word: str) -> list[str]:

@@ -9,19 +9,27 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from afore.base.values import frozen
+from afore.index.english import is_everyday
 from afore.index.query import Term
 
-WEAK_BELOW = 0.4
+WEAK_BELOW = 0.45
 """A match is weak when it covers less of the question than this."""
 
 # In a store of three records no word looks rare. Unseen texts stand in for the rest of English.
 _UNSEEN_TEXTS = 20
+EVERYDAY_SHARE = 0.4
 
 
 def rarity(found_in: int, among: int) -> float:
     """What a word tells, from 0 to 1, when it is found in `found_in` of `among` texts."""
     total = among + _UNSEEN_TEXTS + 1
     return math.log(total / (min(max(found_in, 1), among + 1) + 0.5)) / math.log(total / 1.5)
+
+
+def weight(term: Term, found_in: int, among: int) -> float:
+    """What a term tells: its rarity, and less if it is an everyday word."""
+    is_plain = all(map(is_everyday, term.stems))
+    return rarity(found_in, among) * (EVERYDAY_SHARE if is_plain else 1.0)
 
 
 @frozen

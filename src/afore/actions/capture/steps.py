@@ -8,6 +8,7 @@ from afore.actions.capture.placement import place_sessions
 from afore.actions.capture.reading import Harvest, Progress, read_backlog
 from afore.archive.connection import write_archive
 from afore.archive.ledger import Skipped, forget_progress
+from afore.archive.salvage import salvage
 from afore.base.environment import Environment
 from afore.base.locks import exclusive
 
@@ -43,6 +44,12 @@ def capture(
             place_sessions(env, archive, retry=retry_placing)
         follow_archive(home, anew=rebuild, wait=wait)
     return harvest
+
+
+def rescue_archive(env: Environment) -> str:
+    """Put what can be read of a damaged archive in its place, and say what was done."""
+    with exclusive(env.afore_home, "archive", wait=-1):
+        return salvage(env.afore_home, f"{env.now:%Y%m%d}").describe()
 
 
 def skip_warnings(skipped: list[Skipped]) -> list[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from afore.agents.contract import Agent, Transcript
 from afore.agents.discovery import files_under
+from afore.agents.retention import Retention
 from afore.base.environment import Environment
 
 # These hold no transcripts, and can hold thousands of files.
@@ -20,6 +21,10 @@ def _find(root: Path) -> Iterator[Transcript]:
         yield Transcript.of_file(path, status)
 
 
+def _retention(env: Environment) -> Retention:
+    return Retention(_roots(env)[0].parent / "settings.json", "cleanupPeriodDays", "30", " days")
+
+
 AGENT = Agent(
     name="claude",
     title="Claude Code",
@@ -28,4 +33,5 @@ AGENT = Agent(
     marks=("CLAUDECODE",),
     session_variable="CLAUDE_CODE_SESSION_ID",
     resume="claude --resume {id}",
+    retention=_retention,
 )

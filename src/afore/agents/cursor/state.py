@@ -3,15 +3,15 @@
 Cursor keeps its login tokens in the same tables as its chats, so each query names chat keys.
 """
 
-import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from afore.agents.databases import open_foreign
 from afore.agents.decoding import ANYTHING, decode
 
 _WAIT_SECONDS = 2
@@ -91,18 +91,8 @@ def _parsed(data: bytes | None) -> dict[str, Any]:
 @contextmanager
 def open_state(path: str | Path) -> Iterator[State]:
     """Opens it so that nothing is written, to the file or beside it."""
-    path = os.path.realpath(path)
-    with open(path, "rb") as file:
-        keeps_log = file.read(20)[18:] == b"\2\2"
-    options = "mode=ro"
-    # SQLite would create whichever of these two is missing. While Cursor runs, both are there.
-    if keeps_log and not os.path.exists(f"{path}-wal"):
-        options += "&immutable=1"
-    elif keeps_log and not os.path.exists(f"{path}-shm"):
-        options += "&vfs=win32-none" if os.name == "nt" else "&vfs=unix-none"
-    uri = f"{Path(path).as_uri()}?{options}"
-    with closing(sqlite3.connect(uri, uri=True, timeout=_WAIT_SECONDS)) as database:
+    with open_foreign(
+        path, ("sqlite_master", "ItemTable", "cursorDiskKV"), _WAIT_SECONDS
+    ) as database:
         database.text_factory = lambda data: data.decode("utf-8", "replace")
-        if "vfs=" in options:
-            database.execute("PRAGMA locking_mode = EXCLUSIVE")  # Keeps the log's index in memory.
         yield State(database)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from afore.agents.contract import Agent, Transcript, entries
 from afore.agents.discovery import files_under
+from afore.agents.retention import Retention
 from afore.base.environment import Environment
 
 
@@ -19,6 +20,11 @@ def _find(root: Path) -> Iterator[Transcript]:
             yield Transcript.of_file(path, status, appended=path.endswith(".jsonl"))
 
 
+def _retention(env: Environment) -> Retention:
+    settings, key = _roots(env)[0].parent / "settings.json", "general.sessionRetention"
+    return Retention(settings, f"{key}.maxAge", "30d", switch=f"{key}.enabled")
+
+
 AGENT = Agent(
     name="gemini",
     title="Gemini CLI",
@@ -27,4 +33,5 @@ AGENT = Agent(
     marks=("GEMINI_CLI",),
     session_variable="GEMINI_SESSION_ID",
     resume="gemini --resume {id}",
+    retention=_retention,
 )

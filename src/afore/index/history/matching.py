@@ -14,7 +14,7 @@ from afore.index.english import forms
 from afore.index.history.layout import address_of, label
 from afore.index.history.reader import HistoryIndex
 from afore.index.query import Query, Term
-from afore.index.relevance import Weights, rarity
+from afore.index.relevance import Weights, weight
 
 _MOST_FORMS = 8
 _MOST_PHRASINGS = 4
@@ -55,9 +55,10 @@ class Matcher:
         for term in (*query.terms, *query.pairs):
             if clause := self._clause(term):
                 self.clauses[term] = clause
-        self.weights = Weights({term: self._rarity(term.words) for term in query.terms})
+        self.weights = Weights({term: self._weight(term) for term in query.terms})
         self.pair_weights = {
-            pair: sum(self._rarity((word,)) for word in pair.words) / len(pair.words)
+            pair: sum(self._weight(Term((w,), (s,))) for w, s in zip(*pair[:2], strict=True))
+            / len(pair.words)
             for pair in query.pairs
         }
 
@@ -137,9 +138,9 @@ class Matcher:
             if self._count((word[:end],)):
                 yield from ((word[:end], *rest) for rest in self._cuts(word[end:], most_parts - 1))
 
-    def _rarity(self, words: Words) -> float:
-        ways = self._spelled(words[0]) if len(words) == 1 else [words]
-        return rarity(sum(map(self._count, ways)), self._among)
+    def _weight(self, term: Term) -> float:
+        ways = self._spelled(term.words[0]) if len(term.words) == 1 else [term.words]
+        return weight(term, sum(map(self._count, ways)), self._among)
 
     def _count(self, words: Words) -> int:
         """In how many passages these words stand together."""

@@ -7,7 +7,7 @@ from afore.index.query import Query
 from afore.index.records.scoring import Sought
 from afore.index.records.shelf_index import ShelfIndex
 from afore.index.records.spellings import compounds, corrections
-from afore.index.relevance import Weights, rarity
+from afore.index.relevance import Weights, rarity, weight
 
 # Shares of the worth of a word that is as rare.
 _PAIR, _CORRECTION = 0.5, 0.5
@@ -35,7 +35,7 @@ def weigh(query: Query, indexes: Sequence[ShelfIndex]) -> WeighedQuery:
             for term in terms:
                 spellings[term] += [spelling] if spelling not in spellings[term] else []
     found_in = {term: _found_in(indexes, its) for term, its in spellings.items()}
-    weights = Weights({term: rarity(found_in[term], among) for term in query.terms})
+    weights = Weights({term: weight(term, found_in[term], among) for term in query.terms})
     counted = [
         (term, spellings[term], 1.0, count) if term in weights.of
         else (None, spellings[term], _PAIR, count)
@@ -47,7 +47,11 @@ def weigh(query: Query, indexes: Sequence[ShelfIndex]) -> WeighedQuery:
             meant = [guess for guess in guesses if _is_found(indexes, [guess])]
             counted.append((None, meant, _CORRECTION, _found_in(indexes, meant)))
     sought = {
-        Sought(term, tuple(f" {each} " for each in its), share * rarity(count, among)): count
+        Sought(
+            term,
+            tuple(f" {each} " for each in its),
+            weights.of[term] if term else share * rarity(count, among),
+        ): count
         for term, its, share, count in counted
         if count
     }

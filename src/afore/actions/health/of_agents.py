@@ -1,0 +1,69 @@
+"""For each agent: where afore looked, and what it made of what it found."""
+
+from pathlib import Path
+
+from afore.actions.capture.backlog import find_backlog, folders_of, user_settings
+from afore.agents.contract import Agent
+from afore.agents.registry import AGENTS
+from afore.archive.connection import Archive
+from afore.archive.ledger import Skipped, skipped
+from afore.archive.totals import AgentTotals, totals_by_agent, unknown_types
+from afore.base.environment import Environment
+from afore.base.values import frozen
+
+_NAMED_SKIPS = 20
+
+
+@frozen
+class AgentHealth:
+    """What afore has of one agent."""
+
+    agent: str
+    title: str
+    looked_in: tuple[Path, ...]
+    files_found: int
+    files_unread: int
+    """Of those found, how many are new or have changed since they were read."""
+    files_read: int
+    """Ever, including those that the agent has since deleted."""
+    lines_read: int
+    sessions: int
+    files_skipped: int
+    lines_skipped: int
+    skipped: tuple[Skipped, ...]
+    """The first of them."""
+    unrecognised: dict[str, int]
+    """Entries of unknown type, by type. They are kept, but not searched."""
+    retention: str | None
+
+
+def examine_agents(env: Environment, archive: Archive) -> tuple[AgentHealth, ...]:
+    totals = {each.agent: each for each in totals_by_agent(archive)}
+    unread = [each.agent.name for each in find_backlog(env, archive)]
+    return tuple(
+        _examine(env, archive, agent, totals.get(agent.name), unread.count(agent.name))
+        for agent in AGENTS
+    )
+
+
+def _examine(
+    env: Environment, archive: Archive, agent: Agent, totals: AgentTotals | None, unread: int
+) -> AgentHealth:
+    folders = folders_of(env, agent, user_settings(env))
+    skips = skipped(archive, agent.name)
+    whole_files = sum(not skip.line for skip in skips)
+    return AgentHealth(
+        agent=agent.name,
+        title=agent.title,
+        looked_in=tuple(folders),
+        files_found=sum(1 for folder in folders for _ in agent.find(folder)),
+        files_unread=unread,
+        files_read=totals.transcripts - whole_files if totals else 0,
+        lines_read=totals.lines if totals else 0,
+        sessions=totals.sessions if totals else 0,
+        files_skipped=whole_files,
+        lines_skipped=len(skips) - whole_files,
+        skipped=tuple(skips[:_NAMED_SKIPS]),
+        unrecognised=unknown_types(archive, agent.name),
+        retention=agent.retention(env).describe() if agent.retention else None,
+    )
