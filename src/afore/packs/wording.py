@@ -1,0 +1,42 @@
+"""The words of a pack. They lie below `render`, since a budget has to count every one of them."""
+
+from collections.abc import Iterable, Sequence
+
+from afore.base.text import clip, counted, token_cost
+from afore.records.model import Importance, Record
+
+QUOTING_TOKENS = 34
+"""Kept free in every pack, for the marks and the preamble around what an agent gets."""
+
+_LONGEST_SUMMARY = 1200
+_MOST_NAMED = 8
+
+
+def record_entry(
+    ref: str, record: Record, facts: Iterable[str] = (), text: str | None = None
+) -> str:
+    """A record's title and summary, or `text` in place of the summary."""
+    weight = "critical " * (record.importance is Importance.CRITICAL)
+    text = clip(record.summary, _LONGEST_SUMMARY) if text is None else text
+    return entry(ref, record.title, [f"{weight}{record.kind}", *facts], text)
+
+
+def entry(ref: str, title: str, facts: Iterable[str], text: str) -> str:
+    """Stored text is indented, so that no line of it can pass for an entry of its own."""
+    heading = " ".join(f"- {title} [{ref}] ({'; '.join(facts)})".split())
+    lines = [] if text.strip() == title.strip() else text.splitlines()
+    return "\n".join([heading, *(f"  {line.rstrip()}" for line in lines if line.strip())])
+
+
+def line_cost(text: str) -> int:
+    return token_cost(f"{text}\n")
+
+
+def left_out(refs: Sequence[str], room: int) -> str:
+    """A line that counts what was cut, and names as much of it as `room` tokens hold."""
+    line = f"Left out: {counted(len(refs), 'entry', 'entries')}." if refs else ""
+    for count in range(1, min(len(refs), _MOST_NAMED) + 1):
+        rest = f" and {len(refs) - count:,} more" * (count < len(refs))
+        if line_cost(longer := f"Left out: {', '.join(refs[:count])}{rest}.") <= room:
+            line = longer
+    return line
