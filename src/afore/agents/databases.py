@@ -40,7 +40,7 @@ def log_size(path: str) -> int | None:
 
 
 def is_in_use(path: str) -> bool:
-    """Whether its program has it open in WAL mode, in which case SQLite's locks protect a reader."""
+    """Whether its program has it open in WAL mode, so that SQLite's locks protect a reader."""
     return log_size(path) is not None and os.path.exists(f"{path}-shm")
 
 
