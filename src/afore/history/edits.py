@@ -123,3 +123,37 @@ def diff_lines(change: Change) -> list[str]:
 def diff_text(changes: Iterable[Change]) -> str:
     """The changes one after another, each under a line that names its file."""
     return "\n".join(line for c in changes for line in (f"=== {c.path}", *diff_lines(c)))
+
+
+def in_context(change: Change, content: str | None) -> Change:
+    """`change` as a replacement of whole lines of `content`, with a neighbour on each side.
+
+    It comes back as it was when `content` is unknown or it does not fit.
+    """
+    if content is None or change.operation in (Operation.PATCH, Operation.MOVE):
+        return change
+    after = _after(content, change)
+    if after is None:
+        return change
+    start, end = 0, len(content)
+    if change.operation is Operation.REPLACE and (at := content.find(change.old)) >= 0:
+        start = content.rfind("\n", 0, max(content.rfind("\n", 0, at), 0)) + 1
+        line_end = content.find("\n", at + len(change.old.removesuffix("\n"))) + 1 or end
+        end = content.find("\n", line_end) + 1 or end
+    new = after[start : len(after) - (len(content) - end)]
+    return Change(change.path, Operation.PATCH, new=_as_hunk(content[start:end], new))
+
+
+def _as_hunk(old: str, new: str) -> str:
+    lines = diff_lines(Change("", Operation.REPLACE, old, new))
+    changed = [index for index, line in enumerate(lines) if line[0] != " "] or [0]
+    return "\n".join(["@@", *lines[max(changed[0] - 3, 0) : changed[-1] + 4], ""])
+
+
+def diff_hunks(change: Change) -> list[list[str]]:
+    """The change's runs of lines, each line behind a space, `-` or `+`."""
+    if change.operation in (Operation.MOVE, Operation.DELETE):
+        return []
+    if change.operation is Operation.PATCH:
+        return [lines for _, lines in hunks(change.new)]
+    return [diff_lines(change)]

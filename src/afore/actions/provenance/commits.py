@@ -1,0 +1,122 @@
+"""What git says about one file: its commits, its earlier names, and who last changed a line."""
+
+import re
+from collections.abc import Callable
+from dataclasses import field
+from datetime import datetime
+from pathlib import Path
+from threading import Thread
+
+from afore.base.environment import Environment
+from afore.base.git import ask_git
+from afore.base.values import frozen
+
+_MOST_COMMITS = 300
+_PATIENCE_SECONDS = 5.0
+_SEARCH_PATIENCE_SECONDS = 1.0
+_LOG = ("--literal-pathspecs", "log", "--no-show-signature", "--no-color", "--no-ext-diff")
+_RENAMES = ("-M", "--diff-filter=R", "--name-status", "-z")
+
+
+@frozen
+class Commit:
+    """One commit that changed the file."""
+
+    id: str
+    subject: str
+    author: str
+    time: datetime
+
+
+@frozen
+class Revision:
+    """A commit, with what it did to the file."""
+
+    commit: Commit
+    committed: int
+    """In milliseconds. Unlike the author's time, it moves with a rebase."""
+    name: str
+    """What the file was called in this commit."""
+    renamed_from: str | None
+    deletes: bool
+    diff: list[str] = field(repr=False)
+
+
+def in_background(env: Environment, root: Path, *arguments: str) -> Callable[[], str | None]:
+    """Start git. Calling the result waits for its answer."""
+    answers: list[str | None] = []
+    thread = Thread(
+        target=lambda: answers.append(ask_git(env, root, *arguments, timeout=_PATIENCE_SECONDS))
+    )
+    thread.start()
+
+    def answer() -> str | None:
+        thread.join()
+        return answers[0]
+
+    return answer
+
+
+def renames_since(env: Environment, root: Path, since: int) -> list[tuple[str, str]] | None:
+    """Old and new names, earliest first and staged ones last. None if git gave no answer."""
+    staged = in_background(env, root, "diff", "--cached", *_RENAMES)
+    window = (f"--since=@{since // 1000} +0000",) if since else ()
+    arguments = (*_LOG, "--reverse", "--format=", *window, *_RENAMES)
+    committed = ask_git(env, root, *arguments, timeout=_SEARCH_PATIENCE_SECONDS)
+    pending = _pairs(staged())
+    return None if committed is None else _pairs(committed) + pending
+
+
+def staged_name(env: Environment, root: Path, name: str) -> str | None:
+    """The name that the file has in the last commit, if a rename of it is staged."""
+    renames = _pairs(ask_git(env, root, "diff", "--cached", *_RENAMES))
+    return next((old for old, new in renames if new == name), None)
+
+
+def _pairs(listing: str | None) -> list[tuple[str, str]]:
+    return re.findall(r"R\d+\0([^\0]+)\0([^\0]+)\0", listing or "")
+
+
+def revisions(
+    env: Environment, root: Path, name: str, start: str = "HEAD"
+) -> list[Revision] | None:
+    """The file's latest commits, latest first and through renames. None if git gave no answer."""
+    options = ("--follow", "-p", "-U0", "--no-textconv", f"-n{_MOST_COMMITS}")
+    form = "--format=%x00%H%x01%at%x01%ct%x01%an%x01%s"
+    arguments = (*_LOG, *options, form, "--end-of-options", start, "--", name)
+    log = ask_git(env, root, *arguments, timeout=_PATIENCE_SECONDS)
+    if log is None:
+        return None
+    found = []
+    for entry in f"\n{log}".split("\n\0")[1:]:
+        heading, _, patch = entry.partition("\n")
+        commit_id, authored, committed, author, subject = heading.split("\x01", 4)
+        header, _, body = patch.partition("\n@@")
+        old = re.search(r"(?m)^rename from (.+)", header)
+        commit = Commit(commit_id, subject, author, env.local_time(int(authored or 0) * 1000))
+        deletes, lines = "\ndeleted file" in header, body.split("\n")[1:]
+        time = int(committed or 0) * 1000
+        found.append(Revision(commit, time, name, old[1] if old else None, deletes, lines))
+        if "\ncopy from " in header:
+            break
+        name = old[1] if old else name
+    return found
+
+
+def content_at(env: Environment, root: Path, commit: str, name: str) -> str | None:
+    """The file in a commit, if it is UTF-8."""
+    content = ask_git(env, root, "cat-file", "blob", f"{commit}:{name}")
+    return None if content is None or "\ufffd" in content else content
+
+
+def blamed(env: Environment, porcelain: str) -> dict[int, Commit | None]:
+    """The commit of each line in git's `--line-porcelain`. None for one not committed yet."""
+    found: dict[int, Commit | None] = {}
+    for entry in re.split(r"(?m)^\t.*\n", porcelain)[:-1]:
+        heading, *rest = entry.split("\n")
+        commit_id, _, number = heading.split()[:3]
+        facts = dict(line.partition(" ")[::2] for line in rest)
+        time = env.local_time(int(facts["author-time"]) * 1000)
+        commit = Commit(commit_id, facts["summary"], facts["author"], time)
+        found[int(number)] = commit if commit_id.strip("0") else None
+    return found

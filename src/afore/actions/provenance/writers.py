@@ -1,0 +1,69 @@
+"""The turns of sessions that wrote a file, or some of its lines."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from afore.actions.provenance.effects import effects
+from afore.archive.connection import Archive
+from afore.archive.events import paths_of
+from afore.archive.file_events import Touch, changes_of, events_before, is_applied
+from afore.base.secrets import holds_mask
+from afore.history.authorship import WantedLines
+from afore.history.events import Change, EventKind
+from afore.history.stored import StoredEvent
+
+_MOST_EDITS = 12
+"""Of one turn, and of those replayed to learn what stood around an edit."""
+
+
+@dataclass
+class Writing:
+    """The applied edits of one turn to the file, in order."""
+
+    edits: list[Touch]
+    changes: list[Change]
+    lines: set[int] = field(default_factory=set)
+
+
+class Writers:
+    """Looks through a file's edits in the order given, reading only those that it gets to."""
+
+    def __init__(self, archive: Archive, edits: Sequence[Touch]) -> None:
+        self._archive = archive
+        self._edits = edits
+        self._by_session: dict[tuple[int, str], list[Touch]] = {}
+        for edit in sorted(edits, key=lambda edit: edit.number):
+            self._by_session.setdefault((edit.session, edit.path), []).append(edit)
+
+    def of_file(self) -> Iterator[Writing]:
+        seen = set()
+        for edit in self._edits:
+            if (edit.session, edit.turn) not in seen and is_applied(self._archive, edit):
+                seen.add((edit.session, edit.turn))
+                own = [pair for pair in self._up_to(edit) if pair[0].turn == edit.turn]
+                yield Writing([e for e, _ in own], [c for _, changes in own for c in changes])
+
+    def of_lines(self, wanted: WantedLines, most_read: int) -> Iterator[Writing]:
+        for edit in self._edits[:most_read]:
+            own = changes_of(self._archive, edit)
+            sought = wanted.masked if any(holds_mask(change.new) for change in own) else wanted
+            if any(map(sought.may_come_from, own)) and is_applied(self._archive, edit):
+                changes = self._up_to(edit)[-1][1]
+                if lines := {line for change in changes for line in sought.added_by(change)}:
+                    yield Writing([edit], changes, lines)
+
+    def _up_to(self, last: Touch) -> list[tuple[Touch, list[Change]]]:
+        earlier = [e for e in self._by_session[last.session, last.path] if e.number <= last.number]
+        edits = [e for e in earlier[-_MOST_EDITS:] if is_applied(self._archive, e)]
+        return list(zip(edits, effects(self._archive, edits), strict=True))
+
+
+def reason_for(archive: Archive, edit: Touch) -> StoredEvent | None:
+    """What the agent said or thought just before. After other work, that was about the other."""
+    for event in events_before(archive, edit):
+        if event.kind in (EventKind.REPLY, EventKind.THINKING) and event.size:
+            return event
+        is_other_tool = event.kind is EventKind.TOOL and edit.path not in paths_of(archive, event)
+        if is_other_tool or event.kind is EventKind.COMMAND:
+            return None
+    return None

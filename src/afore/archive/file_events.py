@@ -1,0 +1,110 @@
+"""Finding the edits and reads of files, through the index of touches."""
+
+import json
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from afore.archive.connection import Archive
+from afore.archive.events import event_at, select_events
+from afore.history.events import Change, Operation
+from afore.history.stored import StoredEvent
+
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_TOUCHES = """
+SELECT touches.session, touches.number, turn, time, paths.path
+FROM touches CROSS JOIN events USING (session, number) CROSS JOIN paths ON paths.id = touches.path
+"""
+_OF_PATHS = f"touches.path IN (SELECT id FROM paths WHERE path {_AMONG})"
+
+
+class Touch(NamedTuple):
+    """One event's edit or read of one file."""
+
+    session: int
+    number: int
+    turn: int
+    time: int
+    path: str
+
+
+def paths_ending(archive: Archive, end: str) -> list[str]:
+    """The paths in the archive whose last parts are `end`, which has forward slashes."""
+    query = """SELECT path FROM paths WHERE instr(path, ?1)
+        AND substr('/' || replace(path, '\\', '/'), -length(?2)) = ?2"""
+    rows = archive.database.execute(query, (end.rpartition("/")[2], f"/{end}"))
+    return [path for (path,) in rows]
+
+
+def edits_of_paths(archive: Archive, paths: Collection[str]) -> list[Touch]:
+    """Applied or not, latest first."""
+    clause = f"WHERE how = 'edit' AND {_OF_PATHS} ORDER BY time DESC, touches.number DESC"
+    return _touches(archive, clause, json.dumps(list(paths)))
+
+
+def touches_in(archive: Archive, session: int, how: str = "edit") -> list[Touch]:
+    """A session's edits, applied or not, or its reads, in order."""
+    clause = "WHERE touches.session = ? AND how = ? ORDER BY touches.number"
+    return _touches(archive, clause, session, how)
+
+
+def moves_of(archive: Archive, paths: Collection[str]) -> Iterator[tuple[Touch, Change]]:
+    """The applied renames from or to these paths, earliest first."""
+    clause = f"WHERE how = 'edit' AND {_OF_PATHS} AND instr(layout, 'move') ORDER BY time"
+    for touch in _touches(archive, clause, json.dumps(list(paths))):
+        if is_applied(archive, touch):
+            changes = changes_of(archive, touch)
+            yield from ((touch, c) for c in changes if c.operation is Operation.MOVE)
+
+
+def output_of(archive: Archive, session: int, call: int) -> StoredEvent | None:
+    clause = "WHERE session = ?1 AND number > ?2 AND call = ?2 AND kind = 'output' LIMIT 1"
+    return next(select_events(archive, clause, session, call), None)
+
+
+def is_applied(archive: Archive, edit: Touch) -> bool:
+    """Whether the edit has a result, and that is no failure or refusal."""
+    output = output_of(archive, edit.session, edit.number)
+    return output is not None and not output.failed
+
+
+def changes_of(archive: Archive, edit: Touch) -> tuple[Change, ...]:
+    """What the edit does to its file, and not to others that the same call changes."""
+    event = event_at(archive, edit.session, edit.number)
+    return tuple(c for c in archive.changes(event) if edit.path in c.paths) if event else ()
+
+
+def originals_in(archive: Archive, session: int, path: str) -> dict[int | None, StoredEvent]:
+    """A session's snapshots of a file, by the number of the edit that each comes before."""
+    clause = """WHERE session = ?1 AND number IN (SELECT number FROM touches WHERE session = ?1
+        AND how = 'snapshot' AND +path = (SELECT id FROM paths WHERE path = ?2))"""
+    return {event.call: event for event in select_events(archive, clause, session, path)}
+
+
+def events_before(archive: Archive, edit: Touch) -> Iterator[StoredEvent]:
+    """The events of the edit's turn that come before it, nearest first."""
+    clause = "WHERE session = ? AND number < ? ORDER BY number DESC"
+    for event in select_events(archive, clause, edit.session, edit.number):
+        if event.turn != edit.turn:
+            return
+        yield event
+
+
+def prompt_before(archive: Archive, edit: Touch) -> StoredEvent | None:
+    clause = "WHERE session = ? AND number < ? AND kind = 'prompt' ORDER BY number DESC LIMIT 1"
+    return next(select_events(archive, clause, edit.session, edit.number), None)
+
+
+def folder_of(archive: Archive, event: StoredEvent) -> str | None:
+    """The working folder of one event."""
+    query = "SELECT path FROM events JOIN paths ON paths.id = cwd WHERE events.id = ?"
+    row = archive.database.execute(query, (event.row,)).fetchone()
+    return str(row[0]) if row else None
+
+
+def subagents_of(archive: Archive, name: str) -> list[int]:
+    query = "SELECT id FROM sessions WHERE parent = ? AND relation = 'subagent'"
+    return [row for (row,) in archive.database.execute(query, (name,))]
+
+
+def _touches(archive: Archive, clause: str, *values: object) -> list[Touch]:
+    return list(map(Touch._make, archive.database.execute(f"{_TOUCHES} {clause}", values)))

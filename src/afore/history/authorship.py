@@ -1,0 +1,103 @@
+"""Which lines an edit really added, and whether a given line of a file is among them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from afore.base.secrets import mask
+from afore.history.edits import diff_hunks, diff_lines
+from afore.history.events import Change
+from afore.history.fate import essence, is_trivial
+
+_CONTEXT_LINES = 3
+_LONGEST_ALIGNED = 2000
+
+
+def aligned(hunk: list[str]) -> list[str]:
+    """The hunk with the lines that it removes and puts back, at any indent, as unchanged."""
+    old = [line[1:] for line in hunk if line[0] != "+"]
+    new = [line[1:] for line in hunk if line[0] != "-"]
+    keys = ([essence(line) for line in side] for side in (old, new))
+    matcher = SequenceMatcher(None, *keys, autojunk=len(new) > _LONGEST_ALIGNED)
+    lines: list[str] = []
+    for verb, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if verb != "equal":
+            lines += (f"-{line}" for line in old[old_start:old_end])
+        lines += (f"{' ' if verb == 'equal' else '+'}{line}" for line in new[new_start:new_end])
+    return lines
+
+
+def compact_diff(change: Change) -> list[str]:
+    """The change's diff, with no more than a few unchanged lines around the changed ones."""
+    shown: list[str] = []
+    for hunk in diff_hunks(change):
+        lines = aligned(hunk)
+        lines = lines if any(line[0] != " " for line in lines) else hunk
+        near = range(-_CONTEXT_LINES, _CONTEXT_LINES + 1)
+        kept = {at + step for at, line in enumerate(lines) if line[0] != " " for step in near}
+        for at, line in enumerate(lines):
+            if at in kept:
+                shown += ["@@", line] if at == 0 or at - 1 not in kept else [line]
+    return shown[1:] or diff_lines(change)
+
+
+def changed_lines(diff: Iterable[str]) -> set[str]:
+    """The essence of a diff's added and removed lines, each behind its sign."""
+    lines = set(essence("\n".join(line for line in diff if line[:1] in ("+", "-"))).split("\n"))
+    return {line for line in lines if not is_trivial(line[1:])} or lines - {""}
+
+
+class WantedLines:
+    """Some lines of a file, whose author is looked for."""
+
+    def __init__(self, lines: Sequence[str], wanted: range) -> None:
+        self._texts, self._wanted = lines, wanted
+        self._lines = essence("\n".join(lines)).split("\n")
+        self._places: dict[str, list[int]] = {}
+        for place in wanted:
+            self._places.setdefault(self._lines[place], []).append(place)
+
+    @cached_property
+    def masked(self) -> "WantedLines":
+        """The same lines as the archive would hold them. Finding secrets is slow to start."""
+        lines = [mask(text) if at in self._wanted else text for at, text in enumerate(self._texts)]
+        return WantedLines(lines, self._wanted)
+
+    def may_come_from(self, change: Change) -> bool:
+        """A quick test that needs no more than the change itself."""
+        new = essence(change.new).strip("\n").split("\n")
+        if not self._places.keys().isdisjoint((*new, *(line[1:] for line in new), "")):
+            return True
+        # An edit can begin and end in the middle of a line.
+        return bool(change.old) and any(new[0] in text or new[-1] in text for text in self._places)
+
+    def added_by(self, change: Change) -> Iterator[int]:
+        """The numbers, from 1, of the wanted lines that `change` added."""
+        for hunk in diff_hunks(change):
+            new = [line for line in aligned(hunk) if line[0] != "-"]
+            side = [essence(line[1:]) for line in new]
+            for at, line in enumerate(new):
+                places = self._places.get(side[at], ()) if line[0] == "+" else ()
+                yield from (place + 1 for place in places if self._fits(side, at, place))
+
+    def _fits(self, side: list[str], at: int, place: int) -> bool:
+        text = side[at]
+        if not is_trivial(text) and self._lines.count(text) == 1:
+            return True
+        verdicts = (
+            _agree(side[:at][::-1], self._lines[:place][::-1]),
+            _agree(side[at + 1 :], self._lines[place + 1 :]),
+        )
+        if is_trivial(text):
+            return True in verdicts and False not in verdicts
+        return True in verdicts or False not in verdicts
+
+
+def _agree(edited: Sequence[str], present: Sequence[str]) -> bool | None:
+    """Whether two runs of lines match as far as a telling one. None if either ends before."""
+    for one, other in zip(edited, present, strict=False):
+        if one != other:
+            return False
+        if not is_trivial(one):
+            return True
+    return None

@@ -1,0 +1,23 @@
+"""What became of a session's edits, in a few words."""
+
+from afore.actions.provenance.work import Work
+from afore.history.fate import Fate
+from afore.render.style import Style
+
+_PHRASES = {
+    Fate.PRESENT: ("still present", "green"),
+    Fate.CHANGED: ("changed since", "yellow"),
+    Fate.GONE: ("gone from the work tree", "red"),
+    Fate.UNKNOWN: ("not checked against today's files", "dim"),
+}
+_MOST_NAMES = 2
+
+
+def work_phrase(work: Work, style: Style) -> str:
+    phrase, look = _PHRASES[work.state]
+    notes = [f"now {file.now}" for file in work.files if file.now]
+    if work.state is Fate.CHANGED and len(work.files) > 1:
+        notes = [f.path for f in work.files if f.state in (Fate.CHANGED, Fate.GONE)]
+    names = ", ".join(notes[:_MOST_NAMES] + ["…"] * (len(notes) > _MOST_NAMES))
+    subject = "session's edits" if work.of_session else "edits"
+    return style.paint(f"[{subject} {phrase}{f': {names}' if names else ''}]", look)

@@ -1,0 +1,114 @@
+"""Why a file or a line is as it is, as text."""
+
+from afore.actions.provenance.commits import Commit
+from afore.actions.why import Why, Writer
+from afore.base.text import clip, counted
+from afore.records.model import Importance, Status
+from afore.render.fate import work_phrase
+from afore.render.freshness import freshness_flag
+from afore.render.sessions import indented, render_diff
+from afore.render.style import Style
+
+_MOST_LINES = 20
+_MOST_DIFF_LINES = 16
+_LONGEST_LINE = 200
+_LONGEST_QUOTE = 400
+
+
+def render_why(result: Why, style: Style) -> str:
+    blocks = [_heading(result, style), _records(result, style)]
+    blocks += [_writer(writer, result, style) for writer in result.sessions]
+    subject = {0: "this file", 1: "this line"}.get(len(result.lines), "these lines")
+    if result.more:
+        lead = "There may be more" if result.sessions else f"No edit read so far wrote {subject}"
+        blocks.append(style.paint(f"{lead}; raise --limit.", "dim"))
+    elif not result.sessions:
+        blocks.append(f"No session in the archive wrote {subject} with an edit tool.")
+    return ("\n\n" if style.width else "\n").join(filter(None, blocks))
+
+
+def _heading(result: Why, style: Style) -> str:
+    source = result.lines_from and f"lines as in {_short_ref(result.lines_from)}"
+    details = style.details(
+        result.project or "no project", not result.exists and "not on disk", source
+    )
+    rows = [f"{style.paint(result.path, 'bold')} {details}"]
+    standing = None
+    for line in result.lines[:_MOST_LINES]:
+        if standing != (line.commit, line.uncommitted) and (line.commit or line.uncommitted):
+            rows.append(_commit(line.commit, style))
+        standing = (line.commit, line.uncommitted)
+        number = style.paint(f"{line.number:>4}", "dim")
+        rows.append(f"{number}  {style.paint(_cut(line.text))}")
+    if len(result.lines) > _MOST_LINES:
+        rows.append(style.details(f"… {counted(len(result.lines) - _MOST_LINES, 'more line')}"))
+    if not result.lines and (result.commit or result.uncommitted):
+        pending = " (later changes are not committed yet)" * result.uncommitted
+        last = f"Last {_commit(result.commit, style)}{pending}"
+        rows.append(last if result.commit else _commit(None, style))
+    return "\n".join(rows)
+
+
+def _short_ref(ref: str) -> str:
+    return ref[: len("commit:") + 8] if ref.startswith("commit:") else ref
+
+
+def _commit(commit: Commit | None, style: Style) -> str:
+    if commit is None:
+        return style.paint("not committed yet", "yellow")
+    details = style.details(commit.author, f"{commit.time:%Y-%m-%d}")
+    subject = style.paint(clip(commit.subject, 80))
+    return f"commit {style.paint(commit.id[:8], 'yellow')} {subject} ({details})"
+
+
+def _records(result: Why, style: Style) -> str:
+    rows = []
+    for record in result.records:
+        flags = [record.importance] * (record.importance is Importance.CRITICAL)
+        flags_text = "".join(style.paint(f" [{flag}]", "red") for flag in flags)
+        details = style.details(record.kind, record.status is not Status.ACTIVE and record.status)
+        ref, title = style.paint(record.ref, "cyan"), style.paint(record.title, "bold")
+        rows.append(f"{ref}{flags_text} ({details}) {title}")
+        if flag := freshness_flag(record.freshness, record.observation):
+            rows.append(style.wrap(style.paint(f"[{flag}]", "yellow"), 2))
+        if record.summary and record.summary != record.title:
+            rows.append(style.wrap(style.paint(clip(record.summary, _LONGEST_QUOTE)), 2))
+    if result.more_records:
+        rows.append(style.details(f"{counted(result.more_records, 'more record')}; raise --limit."))
+    return "\n".join(rows)
+
+
+def _writer(writer: Writer, result: Why, style: Style) -> str:
+    numbers = ", ".join(map(str, writer.lines[:8])) + ", …" * (len(writer.lines) > 8)
+    details = style.details(
+        writer.agent,
+        f"{writer.time:%Y-%m-%d %H:%M}",
+        len(result.lines) > 1 and f"line{'s' * (len(writer.lines) > 1)} {numbers}",
+        not result.project and writer.path != result.path and writer.path,
+    )
+    rows = [f"{style.paint(writer.ref, 'cyan')} ({details}) {work_phrase(writer.work, style)}"]
+    for label, text in (("Asked:", writer.prompt), ("Reason:", writer.reason)):
+        if text:
+            quote = style.paint(clip(text, _LONGEST_QUOTE))
+            rows.append(style.wrap(f"{style.paint(label, 'dim')} {quote}", 2))
+    rows.append(indented(_diff(writer, result, style)))
+    if writer.commit or writer.uncommitted:
+        rows.append(f"  {_commit(writer.commit, style)}")
+    return "\n".join(rows)
+
+
+def _diff(writer: Writer, result: Why, style: Style) -> str:
+    """The start of the diff, or the part of it around the line asked about."""
+    lines = writer.diff.split("\n")
+    wanted = {line.text.strip() for line in result.lines if line.number in writer.lines}
+    at = next((i for i, ln in enumerate(lines) if ln[:1] == "+" and ln[1:].strip() in wanted), 0)
+    start = max(0, min(at - _MOST_DIFF_LINES // 2, len(lines) - _MOST_DIFF_LINES))
+    shown = lines[start : start + _MOST_DIFF_LINES]
+    text = render_diff("\n".join(map(_cut, shown)), style)
+    if rest := len(lines) - len(shown):
+        text += "\n" + style.details(f"… {counted(rest, 'more line')}: afore show {writer.ref}")
+    return text
+
+
+def _cut(line: str) -> str:
+    return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"
