@@ -74,6 +74,7 @@ class FreshnessChecker:
     def __init__(self, env: Environment) -> None:
         self._env = env
         self._files: dict[tuple[Path, str], CitedFile | Unread] = {}
+        self._comparisons: dict[tuple[Citation, CitedFile], tuple[Freshness, Lines | None]] = {}
         self._renames: dict[Path, Renames] = {}
 
     def of(self, entry: Entry) -> Standing:
@@ -94,6 +95,8 @@ class FreshnessChecker:
         citation = parse_citation(written)
         if citation is None or shelf.root is None:
             return written
+        if not citation.path:
+            raise _unresolved(written, "it names no file")
         seen = self._standing(shelf, without_stamp(written), citation)
         path = posixpath.join(shelf.collection, citation.path)
         if seen.freshness is Freshness.MISSING or self._read(shelf.root, path) is OUTSIDE:
@@ -121,7 +124,9 @@ class FreshnessChecker:
         if isinstance(file, Unread):
             freshness = Freshness.MISSING if file is ABSENT else Freshness.UNCHECKED
             return CitationStanding(written, freshness, f"{path} {file.reason}")
-        freshness, lines = _compared(citation, file)
+        if (citation, file) not in self._comparisons:
+            self._comparisons[citation, file] = _compared(citation, file)
+        freshness, lines = self._comparisons[citation, file]
         observation = _observation(citation, freshness, file.path, lines)
         if file.path != path:
             observation += f" (moved from {path})"
