@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from afore.actions.episodes import EpisodeBrief, EpisodeReader, EpisodeReport
 from afore.actions.history import History, open_history
 from afore.actions.list_sessions import SessionSummary, summarise
 from afore.archive.events import event_at, event_numbers, paths_of
+from afore.archive.outlines import episode_around, episodes_between
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.refs import SessionRef
@@ -54,6 +56,10 @@ class Timeline:
     offset: int
     """How many of those come before this stretch."""
     next_offset: int | None
+    episode: EpisodeReport | None
+    """The episode that the focus is part of."""
+    episodes: tuple[EpisodeBrief, ...]
+    """Those that reach into this stretch."""
     warnings: tuple[str, ...]
 
 
@@ -88,6 +94,9 @@ def timeline(history: History, ref: SessionRef, page: Page) -> Timeline:
     else:
         raise AforeError(f"{session.ref()} has no event {ref.number}.")
     events = filter(None, (event_at(archive, session.row, n) for n in numbers[start:end]))
+    reader, shown = EpisodeReader(history, session), numbers[start:end]
+    episode = episode_around(archive, session.row, ref.number) if ref.number else None
+    episodes = episodes_between(archive, session.row, shown[0], shown[-1]) if shown else []
     return Timeline(
         ref=session.ref(ref.number),
         session=summarise(history, session),
@@ -96,6 +105,8 @@ def timeline(history: History, ref: SessionRef, page: Page) -> Timeline:
         total=len(numbers),
         offset=start,
         next_offset=end if end < len(numbers) else None,
+        episode=reader.report(episode) if episode else None,
+        episodes=tuple(reader.brief(stored.episode) for stored in episodes),
         warnings=tuple(history.warnings),
     )
 

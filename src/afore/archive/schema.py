@@ -44,7 +44,8 @@ CREATE TABLE sessions (
     last_number INTEGER NOT NULL DEFAULT 0,
     last_turn INTEGER NOT NULL DEFAULT 0,
     project TEXT,
-    placed INTEGER NOT NULL DEFAULT 0      -- whether `project` has seen the latest events
+    placed INTEGER NOT NULL DEFAULT 0,     -- whether `project` has seen the latest events
+    forgotten INTEGER NOT NULL DEFAULT 0   -- whether it is kept out whole
 ) STRICT;
 
 CREATE TABLE placements (
@@ -85,6 +86,45 @@ CREATE INDEX openings_by_key ON events (key) WHERE kind IN ('prompt', 'summary')
 CREATE INDEX failures ON events (session, number) WHERE failed;
 CREATE INDEX unknowns ON events (session) WHERE kind = 'unknown';
 
+CREATE TABLE episodes (                    -- this and the next three are derived, by `outlining`
+    session INTEGER NOT NULL,
+    number INTEGER NOT NULL,               -- of its first failure
+    ask INTEGER,                           -- the prompt, if it came shortly before
+    first INTEGER NOT NULL,
+    last INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    outcome TEXT NOT NULL,
+    shape TEXT NOT NULL,                   -- the numbers of its events, as JSON
+    PRIMARY KEY (session, number)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE errors (                      -- the lines of a failure's output that state an error
+    session INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    place INTEGER NOT NULL,                -- 0 for the main one
+    episode INTEGER NOT NULL,
+    signature TEXT NOT NULL,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL,
+    PRIMARY KEY (session, number, place)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX errors_by_signature ON errors (signature);
+
+CREATE TABLE landmarks (
+    session INTEGER NOT NULL,
+    mark TEXT NOT NULL,                    -- commit or plan
+    number INTEGER NOT NULL,
+    PRIMARY KEY (session, mark, number)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE passes (                      -- when each command last passed, by fingerprints
+    session INTEGER NOT NULL,
+    command TEXT NOT NULL,
+    folder TEXT NOT NULL,
+    time INTEGER NOT NULL,
+    PRIMARY KEY (session, command, folder)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE blocks (id INTEGER PRIMARY KEY AUTOINCREMENT, data BLOB NOT NULL) STRICT;
 
 CREATE TABLE long_texts (
@@ -104,6 +144,31 @@ CREATE TABLE touches (
     PRIMARY KEY (session, number, path)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX touches_by_path ON touches (path);
+
+CREATE TABLE forgotten_events (
+    session INTEGER NOT NULL,
+    key INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    digest INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    expired INTEGER NOT NULL,              -- by this machine's retention, which binds no other
+    PRIMARY KEY (session, key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX forgotten_by_key ON forgotten_events (key);
+
+CREATE TABLE forgotten_phrases (
+    digest TEXT PRIMARY KEY,
+    salt TEXT NOT NULL,
+    length INTEGER NOT NULL,
+    anchor TEXT NOT NULL,
+    anchor_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE withheld (                    -- hashes of the sessions and calls that were excluded
+    transcript INTEGER NOT NULL,
+    key INTEGER NOT NULL,
+    PRIMARY KEY (transcript, key)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE contents (                    -- what the session's edits have left in a file
     session INTEGER NOT NULL,

@@ -4,6 +4,7 @@ from afore.actions.list_sessions import SessionList, SessionSummary
 from afore.actions.show_session import Timeline, TimelineEvent
 from afore.base.text import clip, counted
 from afore.history.events import EventKind
+from afore.render.episodes import episode_marks, render_episode
 from afore.render.style import Style
 
 _FOLDED_LINES = 12
@@ -42,9 +43,12 @@ def more_line(shown: int, total: int, style: Style) -> str:
 def render_timeline(result: Timeline, style: Style, *, whole: bool = False) -> str:
     """Long texts are folded, unless `whole` is set or the ref names that event."""
     blocks = [_heading(result.session, style)]
+    blocks += [render_episode(result.episode, style)] if result.episode else []
+    marks = episode_marks(result.episodes)
     for event in result.events:
         is_focus = event.number == result.focus
-        blocks.append(_event(event, style, whole=whole or is_focus, is_focus=is_focus))
+        mark = marks.get(event.ref, "")
+        blocks.append(_event(event, style, mark, whole=whole or is_focus, is_focus=is_focus))
     if result.events and len(result.events) < result.total:
         first, last = result.offset + 1, result.offset + len(result.events)
         span = f"Events {first:,} to {last:,} of {result.total:,}."
@@ -80,7 +84,7 @@ def _heading(session: SessionSummary, style: Style) -> str:
     return f"{title}\n{style.paint(session.ref, 'cyan')} {details}"
 
 
-def _event(event: TimelineEvent, style: Style, *, whole: bool, is_focus: bool) -> str:
+def _event(event: TimelineEvent, style: Style, mark: str, *, whole: bool, is_focus: bool) -> str:
     outcome = f"exit {event.exit_code}" if event.exit_code else "failed" if event.failed else ""
     heading = [
         style.paint(f"@{event.number}", "match" if is_focus else "cyan"),
@@ -89,6 +93,7 @@ def _event(event: TimelineEvent, style: Style, *, whole: bool, is_focus: bool) -
         style.details(
             event.kind is not EventKind.OUTPUT and event.tool, f"{event.time:%m-%d %H:%M}"
         ),
+        style.paint(mark, "yellow"),
     ]
     text, rest = (event.diff or event.text).strip("\n"), ""
     if not whole:

@@ -1,0 +1,109 @@
+"""Working out each session's episodes, commits, plans and passes, as its events arrive.
+
+The tables hold only event numbers and fingerprints, never text, and can always be made anew.
+"""
+
+import json
+from collections.abc import Sequence
+
+from afore.archive.connection import Archive
+from afore.archive.events import event_at, last_arrival, select_events
+from afore.base.database import transaction
+from afore.history.command_lines import parse_command
+from afore.history.commits import commits_in, may_commit
+from afore.history.episodes import Call, Episode, calls_in, find_episodes
+from afore.history.plans import PLAN_TOOLS, is_plan_file
+from afore.history.signatures import error_lines, fingerprint
+
+RULES = 1
+"""Raise this when a rule for episodes, signatures, commits or plans changes."""
+
+_TABLES = ("episodes", "errors", "landmarks", "passes")
+_ASK_WITHIN_EVENTS = 30
+
+
+def outline_sessions(archive: Archive, *, anew: bool = False) -> None:
+    """Outline the sessions that have new events; all of them if the rules have changed."""
+    rules, _, done = (archive.fact("outlined") or "").partition(":")
+    after, last = int(done) if rules == str(RULES) and not anew else 0, last_arrival(archive)
+    if after == last:
+        return
+    query = "SELECT DISTINCT session FROM events NOT INDEXED WHERE id > ? AND kind = 'output'"
+    with transaction(archive.database):
+        for (session,) in archive.database.execute(query, (after,)).fetchall():
+            outline_session(archive, session)
+        archive.set_fact("outlined", f"{RULES}:{last}")
+
+
+def outline_session(archive: Archive, session: int) -> None:
+    """Replace what is known of one session. For one without events, that removes it."""
+    database = archive.database
+    for table in _TABLES:
+        database.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
+    clause = """WHERE session = ?1 AND (kind IN ('command', 'edit') OR kind = 'output' AND call IN (
+        SELECT number FROM events WHERE session = ?1 AND kind IN ('command', 'edit')))
+        ORDER BY number"""
+    calls = calls_in(select_events(archive, clause, session), archive.text)
+    commits = [call for call in calls if _made_commit(archive, call)]
+    marks = [(session, "commit", call.output.number) for call in commits]
+    marks += [(session, "plan", number) for number in _plan_calls(archive, session)]
+    database.executemany("REPLACE INTO landmarks VALUES (?, ?, ?)", marks)
+    _save_passes(archive, session, calls)
+    for episode in find_episodes(calls, commits):
+        _save_episode(archive, session, episode)
+
+
+def _made_commit(archive: Archive, call: Call) -> bool:
+    tried = call.command and not call.output.failed and may_commit(call.command)
+    return bool(tried and commits_in(archive.text(call.output)))
+
+
+def _plan_calls(archive: Archive, session: int) -> list[int]:
+    rows = archive.database.execute(
+        """SELECT number, NULL FROM events
+        WHERE session = ?1 AND kind = 'tool' AND tool IN (SELECT value FROM json_each(?2))
+        UNION ALL SELECT number, paths.path FROM touches JOIN paths ON paths.id = touches.path
+        WHERE session = ?1 AND how = 'edit' AND paths.path LIKE '%plan%.md'""",
+        (session, json.dumps(PLAN_TOOLS)),
+    )
+    return [number for number, path in rows if path is None or is_plan_file(path)]
+
+
+def _save_passes(archive: Archive, session: int, calls: Sequence[Call]) -> None:
+    times = {call.command: call.output.time for call in calls if call.has_passed}
+    latest: dict[tuple[str, str], int] = {}
+    for command, time in times.items():
+        line = parse_command(command or "")
+        for step in (line.whole, *line.proven):
+            latest[step, line.folder] = max(time, latest.get((step, line.folder), 0))
+    archive.database.executemany(
+        "REPLACE INTO passes VALUES (?, ?, ?, ?)",
+        [
+            (session, fingerprint(step), folder and fingerprint(folder), time)
+            for (step, folder), time in latest.items()
+        ],
+    )
+
+
+def _save_episode(archive: Archive, session: int, episode: Episode) -> None:
+    database, numbers, time = archive.database, episode.numbers, 0
+    for part in episode.rounds:
+        if failure := event_at(archive, session, part.failure):
+            time = time or failure.time
+            database.executemany(
+                "REPLACE INTO errors VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [
+                    (session, part.failure, place, episode.number, e.signature, e.start, e.end)
+                    for place, e in enumerate(error_lines(archive.text(failure)))
+                ],
+            )
+    asked = database.execute(
+        """SELECT max(number) FROM events
+        WHERE session = ? AND number BETWEEN ? AND ? AND kind = 'prompt'""",
+        (session, numbers[0] - _ASK_WITHIN_EVENTS, numbers[0]),
+    ).fetchone()[0]
+    span = (asked, numbers[0], numbers[-1])
+    database.execute(
+        "REPLACE INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (session, episode.number, *span, time, episode.outcome.value, json.dumps(episode)),
+    )

@@ -1,0 +1,72 @@
+"""`afore list episodes`, `commits`, `plans` and `projects`."""
+
+from typing import Any
+
+import click
+
+from afore.actions.list_projects import list_projects
+from afore.actions.list_sessions import Selection
+from afore.actions.list_work import list_commits, list_episodes, list_plans
+from afore.cli import options
+from afore.cli.console import Console
+from afore.render.work import render_commits, render_episodes, render_plans, render_projects
+
+
+def _selecting(function: options.Function) -> options.Function:
+    """Add the options that make a `Selection`, and `--limit`."""
+    for option in (
+        options.reporting,
+        options.limit(None),
+        options.all_projects,
+        options.project,
+        options.until,
+        options.since,
+        click.option("--file", metavar="PATH", help="Of sessions that read or edited this file."),
+        options.agent,
+    ):
+        function = option(function)
+    return function
+
+
+@click.command("episodes")
+@click.option(
+    "--verified/--open", default=None, help="Only those whose command later passed, or did not."
+)
+@_selecting
+def episodes(
+    console: Console,
+    /,
+    *,
+    verified: bool | None,
+    limit: int | None,
+    **given: Any,  # noqa: ANN401
+) -> None:
+    """List failed commands and what came of them, latest first."""
+    result = list_episodes(console.env, Selection(**given), verified=verified, limit=limit)
+    console.report(result, render_episodes, recalled=True)
+
+
+@click.command("commits")
+@click.argument("text", nargs=-1)
+@_selecting
+def commits(console: Console, /, text: tuple[str, ...], limit: int | None, **given: Any) -> None:  # noqa: ANN401
+    """List the commits made in sessions. TEXT is part of a subject or branch, or starts a sha."""
+    result = list_commits(console.env, Selection(**given), text=" ".join(text), limit=limit)
+    console.report(result, render_commits, recalled=True)
+
+
+@click.command("plans")
+@_selecting
+def plans(console: Console, /, limit: int | None, **given: Any) -> None:  # noqa: ANN401
+    """List the to-do lists and plans of sessions, each in its latest state."""
+    result = list_plans(console.env, Selection(**given), limit=limit)
+    console.report(result, render_plans, recalled=True)
+
+
+@click.command("projects")
+@click.option("--all-projects", is_flag=True, hidden=True, expose_value=False)
+@options.limit(None)
+@options.reporting
+def projects(console: Console, /, limit: int | None) -> None:
+    """List the known projects, and the folders of sessions that are in none."""
+    console.report(list_projects(console.env, limit=limit), render_projects)

@@ -1,0 +1,158 @@
+"""The lines of a command's output that state its error, and a signature that finds them again.
+
+A signature stands for one line, which is why it is the same for a whole output and for the part
+that a person pastes. Patterns are compiled on first use: most searches need none of them.
+"""
+
+import re
+import zlib
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+MOST_ERRORS = 8
+
+_HEAD, _TAIL, _LONGEST_LINE = 6_000, 18_000, 500
+_STATED_CHARACTERS = 200
+
+_TROUBLES = (
+    *("not found", "no such ", "denied", "refused", "cannot ", "could not ", "couldn't "),
+    *("can't ", "unable to ", "no rule to ", "undefined reference", "not recognized", "no module "),
+    *("already in use", "already exists", "does not exist", "no space left", "missing separator"),
+    *("not permitted", "syntax error", "unbound variable", "no required module", "timed out"),
+)
+_CUES = ("err", "exception", "fail", "fatal", "panic", "assert", "ora-", "●", *_TROUBLES)
+
+_COLOUR = r"\x1b\[[0-9;]*[A-Za-z]"
+_EXCEPTION = (
+    r"""(?<![\w"'`])(?:[A-Z]\w*(?:Error|Exception)|(?<=errors\.)[A-Z]\w+|\w*DoesNotExist)"""
+    r"(?: \[\w+\])?: .+"
+)
+_DIAGNOSTIC = (
+    r"""(?<![\w"'`./-])(?:error|fatal|panic)"""
+    r"(?:\[\w+\]| [a-z]{0,4}\d+(?: \(\w+\))?(?: at line \d+)?| response from daemon)?: +.+"
+)
+# From the surest sign of an error to the least sure. The first group is what identifies it.
+_RULES = (
+    (3, r"^(?:ERROR|FAIL): (\w+) \(|^--- FAIL: (\S+)|^● (.+)"),
+    (0, r"(?:^E +|^|AssertionError: | - )(assert .+)"),
+    (0, f"({_EXCEPTION})"),
+    (1, f"(?i)({_DIAGNOSTIC})"),
+    (1, r"^npm (?:ERR!|error) (.+)|^\d+:\d+ +error +(.+)"),
+    (1, r"\b(ORA-\d+: .+)|\b(?:ERROR|FATAL)\]? +(.+)"),
+    (1, r"^\S+\.\w+:\d+(?::\d+)?: (?!in |warning|note|\w+$)(.+)"),
+    (3, r"^FAILED \S+?::(\S+)"),
+)
+_NOT_THE_ERROR = (
+    r"^(?:raise|throw|except|catch|return|at|File|warning:|note:|help:|hint:) |^>|^\d* *\|"
+    r"|(?i:could not compile|aborting due to|complete log|for more information|test failed, to"
+    r"|(?:failed|exited|returned) with (?:exit )?(?:code|status)|ld returned|non-zero exit status"
+    r"|lifecycle script|log file|\[help \d)"
+    r"|^npm \S+ (?:code|errno|path|syscall|command|workspace|location|To see|Did you|  )"
+    r"|^FAILED .*\.\.\.$"
+)
+_VARYING = (
+    (r"\b\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d(?::\d\d)?(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?)?", " "),
+    (r"\b\d\d?:\d\d:\d\d(?:[.,]\d+)?", " "),
+    (r"^\W*(?:\S*/)?(?:(?:ba|z|da)?sh|\S+\.sh|g?make(?:\[\d+\])?): (?:line )?(?:\d+: )?", ""),
+    (r"^command not found: (\S+)|^(\S+): not found$", r"\1\2: command not found"),
+    (r"(?:\b\d{1,3}(?:\.\d{1,3}){3}|\blocalhost|\[?::1\]?)(?::\d+)?", " "),
+    (r"(?<![^\s(])[^\s(]+\.[A-Za-z]\w*(?::\d+){1,2}\b", " "),
+    (r"""(?<![^\s'"`(=])(?:[A-Za-z]:[\\/]|[~.]{0,2}/)(?:[^\s'"`]*[\\/])?""", ""),
+    (r"""(?<![^\s'"`(=])[\w.-]+[\\/](?:[\w.-]+[\\/])*(?=[\w-]+\.\w)""", ""),
+    (r"\b0x[0-9a-fA-F]+|\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|\btmp\w{6,}", " "),
+    (
+        r"(?<![A-Za-z0-9])(?:(?=[a-f]*\d)[0-9a-f]{7,}|\d{5,}|(?=(?:[A-Za-z]*\d){3})[^\W_]{12,})\b",
+        " ",
+    ),
+    (r"(?i)\b\d+(?:\.\d+)? ?(?:[mnµ]?s|m|h|secs?|seconds?|minutes?)\b", " "),
+    (
+        r"(?i)(\b(?:line|col|column|char|position|offset|pid|port|process)|[_ (]id\)?)[ =:#(]+\d+",
+        r"\1",
+    ),
+)
+_GENERIC = """error errors err exception assertionerror runtimeerror assert fatal panic fail failed
+    failure command process exit exited code status test tests build compilation with an a the is
+    not none true false unknown occurred something went wrong expect expected received tobe toequal
+    to be equal got want object is equality script suite run"""
+
+
+class ErrorLine(NamedTuple):
+    """A line that states an error."""
+
+    rank: int
+    """0 for the surest kind of statement."""
+    start: int
+    end: int
+    signature: str
+
+
+def signature(output: str) -> str | None:
+    """What identifies the error in `output`. None if it is too generic to identify anything."""
+    lines = error_lines(output)
+    return lines[0].signature if lines else None
+
+
+def error_lines(output: str) -> list[ErrorLine]:
+    """The distinct errors, the main one first: the last of the surest kind."""
+    found: dict[str, ErrorLine] = {}
+    statements = sorted(_statements(output), key=lambda stated: (stated[0], -stated[1]))
+    for rank, start, end, statement in statements[: MOST_ERRORS * 5]:
+        mark = _signature_of(statement)
+        # A summary repeats an error; its first statement is the plainer one.
+        if mark and (mark not in found or found[mark].rank == rank):
+            found[mark] = ErrorLine(rank, start, end, mark)
+    return list(found.values())[:MOST_ERRORS]
+
+
+def fingerprint(text: str) -> str:
+    """Sixteen hex digits. Two checksums, since hashlib takes longer to load than a look-up."""
+    data = text.encode("utf-8", "replace")
+    return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
+
+
+def _statements(output: str) -> Iterator[tuple[int, int, int, str]]:
+    follows_panic = False
+    for start, written in _lines(output):
+        line = written[:_LONGEST_LINE]
+        line = (re.sub(_COLOUR, "", line) if "\x1b" in line else line).strip()
+        stated = (0, line) if follows_panic else _statement(line)
+        follows_panic = " panicked at " in line and line.endswith(":")
+        if stated:
+            yield stated[0], start, start + len(written), stated[1]
+
+
+def _lines(output: str) -> Iterator[tuple[int, str]]:
+    """Each line near the start or the end, and where it starts."""
+    tail = max(len(output) - _TAIL, 0)
+    for start, end in ((0, _HEAD), (tail, None)) if tail > _HEAD else ((0, None),):
+        at = start
+        for line in output[start:end].split("\n"):
+            yield at, line
+            at += len(line) + 1
+
+
+@lru_cache(maxsize=4096)
+def _statement(line: str) -> tuple[int, str] | None:
+    lowered = line.lower()
+    place, colon, _ = line.partition(": ")
+    has_place = colon and place[-1:].isdigit() and ":" in place
+    if not (has_place or any(map(lowered.__contains__, _CUES))) or re.search(_NOT_THE_ERROR, line):
+        return None
+    for rank, pattern in _RULES:
+        if found := re.search(pattern, line):
+            statement = found[found.lastindex or 0]
+            # What tools put before a message varies, and is often left out of a paste.
+            return rank, re.sub(r"(?i)^(?:(?:error|fatal): +)+", "", statement)
+    return (2, line) if any(map(lowered.__contains__, _TROUBLES)) else None
+
+
+@lru_cache(maxsize=1024)
+def _signature_of(statement: str) -> str | None:
+    for pattern, replacement in _VARYING:
+        statement = re.sub(pattern, replacement, statement)
+    words = re.findall(r"\w+", statement)
+    generic = _GENERIC.split()
+    if all(word.isdigit() or word.lower() in generic for word in words):
+        return None
+    return fingerprint(" ".join(words)[:_STATED_CHARACTERS])

@@ -1,0 +1,191 @@
+"""Episodes say only what the transcript shows."""
+
+import json
+import shutil
+
+import pytest
+
+from support.machine import FIXTURES
+from support.transcripts import ClaudeSession, CodexSession
+
+HOMES = sorted(path.parent for path in (FIXTURES / "homes").glob("*/expected.json"))
+TRACE = (
+    'Traceback (most recent call last):\n  File "/a/cart.py", line 4, in total\n'
+    "KeyError: 'quantity'"
+)
+
+
+def failing(project, command="pytest", output=TRACE, **options):
+    session = ClaudeSession(project, **options).prompt("Fix the cart")
+    return session.command(command, output, exit_code=1)
+
+
+def fix(session, new="qty"):
+    return session.edit(session.folder.root / "cart.py", "quantity", new)
+
+
+def episodes(project, *arguments):
+    return project.json("list", "episodes", *arguments)["items"]
+
+
+@pytest.mark.parametrize("home", HOMES, ids=lambda home: home.name)
+def test_the_cart_story_is_one_episode_for_every_agent(machine, home):
+    expected = json.loads((home / "expected.json").read_text("utf-8"))
+    shutil.copytree(home, machine.home, dirs_exist_ok=True)
+    machine.write(".afore/config.toml", expected.get("config", ""))
+    stories = [
+        (session["id"], failure["exit_code"])
+        for session in expected["sessions"]
+        for failure in session["failed_commands"]
+        if "test_cart" in failure["command"]
+    ]
+
+    found = episodes(machine)
+
+    assert stories
+    for name, exit_code in stories:
+        [episode] = [item for item in found if item["session"] == f"session:{name}"]
+        # An agent that records no exit codes cannot show that a command passed.
+        assert episode["verified"] is (exit_code is not None)
+        assert '["qty"]' in episode["fixes"][0]["diff"]
+        assert episode["commit"]["subject"] == "Read qty in cart total"
+        assert "cart test" in episode["ask"]
+
+
+def test_a_wrong_fix_followed_by_ls_is_not_verified(project):
+    fix(failing(project)).command("ls", "cart.py").prompt("still wrong")
+
+    [episode] = episodes(project, "--open")
+
+    assert (episode["verified"], episode["outcome"]) == (False, "unverified")
+    assert episodes(project, "--verified") == []
+
+
+def test_the_flag_decides_what_failed_and_the_words_do_not(project):
+    session = failing(project, "make lint", "style: 3 remarks").command("cat log", TRACE)
+    session.edit(project.root / "a.py", "x", "y", failed=True)
+    session.tool("Bash", {"command": "rm -r x"}, "The user doesn't want to proceed", failed=True)
+
+    [episode] = episodes(project)
+
+    assert (episode["command"], episode["error"]) == ("make lint", "style: 3 remarks")
+    assert (episode["outcome"], episode["signature"]) == ("open", None)
+
+
+@pytest.mark.parametrize(
+    ("failed", "passed", "verified"),
+    [
+        ("pytest -q", "cd /a/shop &&  pytest   -q 2>&1", True),
+        ("pytest", "ruff check && pytest && git status", True),
+        ("pytest", "set -o pipefail; pytest | tail", True),
+        ("pytest | tail -5", "pytest", True),
+        ("pytest", "pytest 2>&1 | tail -5", False),
+        ("pytest", "pytest || true", False),
+        ("pytest", "true || pytest", False),
+        ("pytest", "pytest; echo done", False),
+        ("pytest", "pytest &", False),
+        ("pytest", "pytest tests/test_other.py", False),
+        ("pytest", "echo 'a && pytest'", False),
+        ("ruff check && pytest", "pytest", False),
+        ("cd api && npm test", "cd web && npm test", False),
+    ],
+)
+def test_only_the_same_command_passing_verifies(project, failed, passed, verified):
+    fix(failing(project, failed)).command(passed, "ok")
+
+    assert [episode["verified"] for episode in episodes(project)] == [verified]
+
+
+def test_attempts_that_did_not_hold_are_told_from_the_fix(project):
+    session = fix(failing(project), "count").command("pytest", "KeyError: 'count'", exit_code=1)
+    fix(session.thinking("Items carry qty.")).command("pytest")
+
+    [episode] = episodes(project)
+
+    [attempt] = episode["attempts"]
+    assert "+count" in attempt["fixes"][0]["diff"]
+    assert attempt["error"] == "KeyError: 'count'"
+    assert [(f["paths"], f["diff"][-4:]) for f in episode["fixes"]] == [(["cart.py"], "+qty")]
+    assert episode["diagnosis"] == "Items carry qty."
+
+
+@pytest.mark.parametrize(
+    ("commands", "fixes"),
+    [
+        (["ls", "grep -r 'a > b' .", "git diff", "mypy .", "pytest"], []),
+        (["cat x", "pip install rich", "python probe.py", "pytest"], ["pip install rich"]),
+        (["echo A=1 >> .env", "pytest"], ["echo A=1 >> .env"]),
+        (["./reset_db.sh", "pytest"], ["./reset_db.sh"]),
+        (["sed -i s/a/b/ x && pytest"], ["sed -i s/a/b/ x && pytest"]),
+    ],
+)
+def test_a_command_is_a_fix_only_if_it_can_have_changed_something(project, commands, fixes):
+    session = failing(project)
+    for command in commands:
+        session.command(command)
+
+    [episode] = episodes(project)
+
+    assert [f["command"] for f in episode["fixes"]] == fixes
+    assert episode["outcome"] == ("fixed" if fixes else "flaky")
+
+
+def test_interleaved_failures_are_separate_and_a_growing_session_completes_one(project):
+    session = fix(failing(project).command("make lint", "bad", exit_code=2))
+    assert [episode["verified"] for episode in episodes(project)] == [False, False]
+
+    session.command("pytest").command("git commit -am x", "[main 1a2b3c4] Read qty")
+    session.command("git commit -am y", "[main 5d6e7f8] Later")
+
+    lint, tests = episodes(project)
+    assert (lint["verified"], tests["verified"]) == (False, True)
+    assert tests["commit"]["sha"] == "1a2b3c4"
+
+
+def test_a_commit_many_turns_later_is_not_the_fix(project):
+    session = fix(failing(project)).command("pytest").prompt("a").prompt("b").prompt("c")
+    session.command("git commit -am x", "[main 1a2b3c4] Other work")
+
+    assert episodes(project)[0]["commit"] is None
+
+
+def test_a_pasted_error_finds_its_verified_fix_first(project):
+    fixed = CodexSession(project).prompt("cart").command("pytest", TRACE, exit_code=1)
+    fix(fixed).command("pytest").done()
+    pasted = "2026-07-01 10:00:01 File \"/srv/basket.py\", line 91, in sum\nKeyError: 'quantity'"
+    failing(project, output=pasted, at="2026-07-01T10:00:00Z")
+    fix(failing(project, output="KeyError: 'price'")).command("pytest")
+
+    hit = project.json("search", pasted)["hits"][0]
+
+    assert (hit["session"], hit["weak"], hit["episode"]["verified"]) == (fixed.ref, False, True)
+    assert "fix: cart.py - quantity + qty" in project.run("search", pasted).stdout
+
+
+def test_an_error_from_the_middle_of_an_episode_gets_every_change_since(project):
+    session = fix(failing(project)).command("pytest", "NameError: tax", exit_code=1)
+    session.write(project.root / "tax.py", "tax = 1").command("pytest")
+
+    def files(error):
+        return [f["paths"] for f in project.json("search", error)["hits"][0]["episode"]["fixes"]]
+
+    assert files("KeyError: 'quantity'") == [["cart.py"], ["tax.py"]]
+    assert files("NameError: tax") == [["tax.py"]]
+
+
+def test_hits_and_events_inside_an_episode_show_it_and_others_do_not(project):
+    session = fix(failing(project).thinking("A marmalade mixup.")).command("pytest")
+    session.prompt("Tell me about walruses")
+
+    assert project.json("search", "marmalade")["hits"][0]["episode"]["outcome"] == "fixed"
+    assert project.json("search", "walruses")["hits"][0]["episode"] is None
+    assert "diagnosis: A marmalade mixup." in project.run("show", f"{session.ref}@5").stdout
+    assert "[episode: fixed]" in project.run("show", session.ref).stdout
+
+
+def test_of_the_events_before_a_failure_only_the_ask_shows_the_episode(project):
+    session = ClaudeSession(project).prompt("Mend it").reply("First, some tidying.")
+    session.command("pytest", TRACE, exit_code=1)
+
+    assert project.json("show", f"{session.ref}@1")["episode"]["ask"] == "Mend it"
+    assert project.json("show", f"{session.ref}@2")["episode"] is None
