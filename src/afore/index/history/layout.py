@@ -56,7 +56,7 @@ def write_state(afore_home: Path, state: IndexState) -> None:
 
 def build_schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    builder.add_text_field("text", tokenizer_name="words")
+    builder.add_text_field("text", tokenizer_name="whitespace")
     builder.add_text_field("labels", tokenizer_name="whitespace", index_option="basic")
     builder.add_integer_field("address", indexed=True, fast=True)
     for name in ("row", "turn", "time"):

@@ -11,7 +11,7 @@ import tantivy
 from afore.base.files import make_private_folder
 from afore.history.recalled import without_recalled
 from afore.history.stored import StoredEvent
-from afore.index.analysis import LONGEST_WORD, split_text
+from afore.index.analysis import split_text
 from afore.index.history import layout
 from afore.index.history.layout import IndexState, address_of, label
 
@@ -35,9 +35,6 @@ class HistoryIndexWriter:
             folder = make_private_folder(self._folder(current))
             index = tantivy.Index(self._schema, str(folder))
         self.state = current
-        words = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
-        words = words.filter(tantivy.Filter.remove_long(LONGEST_WORD + 1))
-        index.register_tokenizer("words", words.build())
         self._writer = index.writer(_HEAP_BYTES, num_threads=1)
         self._uncommitted = 0
         # A crash between tantivy's commit and the state file leaves passages past the watermark.
