@@ -1,15 +1,27 @@
 """The Python API. Each name is also an attribute of `afore`."""
 
 from afore.actions.add import add
+from afore.actions.bundles import export_history, import_bundle
+from afore.actions.context import ContextPack, PackRequest, context
+from afore.actions.curation.changes import Changes
 from afore.actions.doctor import doctor
+from afore.actions.edit import edit
+from afore.actions.file_at import file_at
 from afore.actions.finding.hits import Filters, HistoryHit, Hit, RecordHit, Source
+from afore.actions.forget import Unwanted, forget
 from afore.actions.init import init
+from afore.actions.lifecycle import accept, retire
+from afore.actions.list_labels import list_collections, list_subjects, list_tags
+from afore.actions.list_projects import list_projects
 from afore.actions.list_records import list_records
 from afore.actions.list_sessions import Selection, list_sessions
+from afore.actions.list_work import list_commits, list_episodes, list_plans
+from afore.actions.recap import recap
 from afore.actions.search import SearchResult, search
 from afore.actions.show_record import show_record
 from afore.actions.show_session import Page, show_session
 from afore.actions.sync import sync
+from afore.actions.why import why
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.refs import RecordRef, SessionRef, parse_ref
@@ -19,6 +31,8 @@ from afore.records.model import Importance, Kind, Status, Store
 
 __all__ = [
     "AforeError",
+    "Changes",
+    "ContextPack",
     "Environment",
     "EventKind",
     "Filters",
@@ -26,6 +40,7 @@ __all__ = [
     "Hit",
     "Importance",
     "Kind",
+    "PackRequest",
     "Page",
     "RecordFilter",
     "RecordHit",
@@ -36,15 +51,33 @@ __all__ = [
     "Source",
     "Status",
     "Store",
+    "Unwanted",
     "UsageError",
+    "accept",
     "add",
+    "context",
     "doctor",
+    "edit",
+    "export_history",
+    "file_at",
+    "forget",
+    "import_bundle",
     "init",
+    "list_collections",
+    "list_commits",
+    "list_episodes",
+    "list_plans",
+    "list_projects",
     "list_records",
     "list_sessions",
+    "list_subjects",
+    "list_tags",
     "parse_ref",
+    "recap",
+    "retire",
     "search",
     "show_record",
     "show_session",
     "sync",
+    "why",
 ]

@@ -46,7 +46,7 @@ def test_the_scope_is_this_project_or_everything_outside_one(project, machine):
     assert (refs(other), refs(project)) == (["theirs"], ["ours"])
     assert refs(project, "--project", "other") == ["theirs"]
     assert sorted(refs(machine)) == ["ours", "theirs"]
-    assert "Known: other, shop" in project.run("list", "records", "--project", "x", status=2).stderr
+    assert "other, shop" in project.run("list", "records", "--project", "x", status=1).stderr
 
 
 def test_an_active_successor_retires_a_record_by_alias_and_across_stores(project, machine):

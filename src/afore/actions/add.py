@@ -1,30 +1,30 @@
 """Adding a record."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from afore.actions.record_writes import Author, author_of, planning, record_in, shelf_for
-from afore.base.checkouts import find_checkout
+from afore.actions.catalog import EVERY_RECORD, Entry
+from afore.actions.curation import linking, placing
+from afore.actions.curation.advice import Similar, similar_records, subject_advice, summary_advice
+from afore.actions.curation.revision import Consent, Revision, revising
+from afore.actions.curation.sources import checked_sessions, find_quote
+from afore.actions.freshness import stamp_evidence
+from afore.actions.record_writes import author_of
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
-from afore.base.plans import FileChange, Plan
-from afore.base.projects import Projects
-from afore.base.refs import RecordRef
 from afore.base.values import frozen
 from afore.records import drafts, vocabulary
 from afore.records.editing import new_file
-from afore.records.model import Importance, Kind, Record, Status, Store
-from afore.records.naming import checked_id, folded, ids_for
+from afore.records.guards import guards_against, read_guards
+from afore.records.model import Importance, Kind, Link, LinkType, Record, Status, Store
+from afore.records.naming import checked_id
 from afore.records.parsing import parse_record
-from afore.records.stores import RecordFile, Shelf, record_files, shelves
-
-_STORES = {store.value: store for store in Store}
+from afore.records.stores import Shelf
 
 
-@frozen
+@frozen(kw_only=True)
 class Added:
     """A record that was added, or that would be."""
 
@@ -36,18 +36,30 @@ class Added:
     store: Store
     collection: str
     path: Path
+    quoted: str | None
+    """The prompt in which the user said it."""
+    supersedes: tuple[str, ...]
+    """Retired now, or for a candidate, once it is accepted."""
+    similar: tuple[Similar, ...]
+    advice: tuple[str, ...]
     plan: str
     diff: str
     dry_run: bool
     warnings: tuple[str, ...] = ()
 
 
-@frozen
-class _Neighbour:
-    shelf: Shelf
-    file: RecordFile
-    record: Record | None
-    """Read only if it may have the new record's title, or its id as an alias."""
+@frozen(kw_only=True)
+class _Proposal:
+    record: Record
+    body: str
+    unset: frozenset[str]
+    """The fields that a successor takes from what it supersedes."""
+    store: str | None
+    collection: str | None
+    relearn: bool
+    quote: str | None
+    quoted: str | None = None
+    notes: tuple[str, ...] = ()
 
 
 def add(  # noqa: PLR0913 - one keyword for each field of a record
@@ -55,8 +67,8 @@ def add(  # noqa: PLR0913 - one keyword for each field of a record
     text: str,
     *,
     body: str = "",
-    kind: Kind | str = Kind.NOTE,
-    importance: Importance | str = Importance.NORMAL,
+    kind: Kind | str | None = None,
+    importance: Importance | str | None = None,
     paths: Iterable[str] = (),
     tags: Iterable[str] = (),
     tasks: Iterable[str] = (),
@@ -64,129 +76,185 @@ def add(  # noqa: PLR0913 - one keyword for each field of a record
     evidence: Iterable[str] = (),
     forbid: Iterable[str] = (),
     review_by: date | str | None = None,
+    supersedes: Iterable[str] = (),
+    links: Iterable[str] = (),
+    quote: str | None = None,
     record_id: str | None = None,
     store: Store | str | None = None,
+    collection: str | None = None,
     candidate: bool = False,
+    relearn: bool = False,
     user_approved: bool = False,
     dry_run: bool = False,
+    plan: str | None = None,
 ) -> Added:
-    """Save `text` as a record. Its first line is the title. No existing file is ever changed."""
+    """Save `text` as a record. Its first line is the title. Each of `links` is `TYPE:ID`."""
     drafts.refuse_secrets({"text": text, "body": body, "id": record_id})
     title, rest = drafts.split_text(text)
+    typed_links = [Link(LinkType.SUPERSEDES, old) for old in drafts.distinct(supersedes)]
     record = Record(
         "" if record_id is None else checked_id(record_id),
         title,
-        kind=drafts.chosen("kind", kind, vocabulary.KINDS),
+        kind=drafts.chosen("kind", kind or Kind.NOTE, vocabulary.KINDS),
         status=Status.CANDIDATE if candidate else Status.ACTIVE,
-        importance=drafts.chosen("importance", importance, vocabulary.IMPORTANCES),
+        importance=drafts.chosen("importance", importance or "normal", vocabulary.IMPORTANCES),
         paths=drafts.distinct(paths),
         tasks=drafts.words(tasks),
         tags=drafts.words(tags),
         subject=next(iter(drafts.distinct(subject or ())), None),
         evidence=drafts.distinct(evidence),
+        links=(*typed_links, *map(linking.typed_link, drafts.distinct(links))),
         forbid=drafts.forbid_patterns(forbid),
         created=env.today,
         review_by=drafts.day(review_by),
     )
-    typed = ("paths", "tasks", "tags", "subject", "evidence", "forbid")
-    drafts.refuse_secrets({field: getattr(record, field) for field in typed})
-    record = _signed(record, author_of(env, user_approved=user_approved))
-    wanted = None if store is None else drafts.chosen("store", store, _STORES)
-    return _save(env, record, f"{rest}\n\n{body}", wanted, dry_run=dry_run)
+    drafts.refuse_secrets({field: getattr(record, field) for field in drafts.TYPED_FIELDS})
+    given = {"kind": kind, "importance": importance, "paths": record.paths, "subject": subject}
+    proposal = _Proposal(
+        record=record,
+        body=f"{rest}\n\n{body}",
+        unset=frozenset(name for name, value in given.items() if value in (None, ())),
+        store=store,
+        collection=collection,
+        relearn=relearn,
+        quote=quote,
+    )
+    consent = Consent(user_approved=user_approved, dry_run=dry_run, plan=plan)
+    # History may have to catch up, which is not done under the lock that every writer waits for.
+    proposal = _signed(env, _sourced(env, proposal), consent)
+    with revising(env, consent) as revision:
+        return _save(revision, proposal)
 
 
-def _signed(record: Record, author: Author) -> Record:
+def _sourced(env: Environment, proposal: _Proposal) -> _Proposal:
+    record = proposal.record
+    sessions = checked_sessions(env, record.evidence)
+    evidence = [sessions.get(cited, cited) for cited in record.evidence]
+    if proposal.quote is not None:
+        found = find_quote(env, proposal.quote, record, proposal.body)
+        evidence += ["user", found.ref] if found.ref else []
+        notes = () if found.ref else (f"The quote does not count: {found.objection}.",)
+        proposal = replace(proposal, quoted=found.ref, notes=notes)
+    return replace(proposal, record=replace(record, evidence=drafts.distinct(evidence)))
+
+
+def _signed(env: Environment, proposal: _Proposal, consent: Consent) -> _Proposal:
+    record, author = proposal.record, author_of(env, user_approved=consent.user_approved)
     if record.importance is Importance.CRITICAL:
         author.require_trust("Marking a record critical")
-    status = record.status if author.is_trusted else Status.CANDIDATE
-    return replace(record, status=status, origin=author.origin)
+    if proposal.relearn:
+        author.require_trust("Bringing back what was forgotten")
+    origin = author.origin
+    if not author.is_trusted:
+        is_successor = any(link.type is LinkType.SUPERSEDES for link in record.links)
+        origin += ", quoting the user" if proposal.quoted else ""
+        if is_successor or not proposal.quoted:
+            record = replace(record, status=Status.CANDIDATE)
+    return replace(proposal, record=replace(record, origin=origin))
 
 
-def _save(
-    env: Environment, record: Record, body: str, store: Store | None, *, dry_run: bool
-) -> Added:
-    checkout = find_checkout(env)
-    project = Projects(env, remember=not dry_run).of(checkout) if checkout else None
-    warnings: list[str] = []
-    if store is None and checkout is None:
-        warnings.append(f"{env.cwd} is in no project, so the record goes to your global store.")
-    with planning(env, warnings, dry_run=dry_run) as apply:
-        shelf = shelf_for(env, checkout, project, store)
-        neighbours = _neighbours(record, shelves(env, checkout, project, warnings))
-        record = _placed(_named(record, shelf, neighbours), shelf, env)
-        path = shelf.folder / f"{record.id}.md"
-        change = FileChange(path, None, _file(record, body), shelf.store is not Store.PROJECT)
-        plan = Plan((change,))
-        apply(plan)
-    ref = _ref(record.id, shelf, neighbours, warnings)
-    facts = (record.title, record.kind, record.status, record.importance)
-    place = (shelf.store, shelf.collection, path)
-    return Added(ref, *facts, *place, plan.id, plan.diff(shelf.root), dry_run, tuple(warnings))
-
-
-def _neighbours(record: Record, in_reach: list[Shelf]) -> list[_Neighbour]:
-    name = folded(record.id or next(ids_for(record.title)))
-    words = folded(record.title).split()
-
-    def may_clash(opening: str) -> bool:
-        return name in opening or all(word in opening for word in words)
-
-    return [
-        _Neighbour(shelf, file, record_in(file, if_opening=may_clash))
-        for shelf in in_reach
-        for file in record_files(shelf)
-    ]
-
-
-def _named(record: Record, shelf: Shelf, neighbours: list[_Neighbour]) -> Record:
-    """The record with an id that is free. Only its twin in another store may share it."""
-    taken: dict[str, _Neighbour] = {}
-    for other in neighbours:
-        is_twin = other.record is not None and folded(other.record.title) == folded(record.title)
-        in_store = other.shelf.store is shelf.store
-        if is_twin and in_store and other.shelf.collection == shelf.collection:
-            raise _exists("this title", other, "Edit that record, or give this one another title.")
-        if in_store or not (is_twin or record.id):
-            aliases = other.record.aliases if other.record else ()
-            taken |= dict.fromkeys(map(folded, (other.file.id, *aliases)), other)
-    if record.id and folded(record.id) in taken:
-        raise _exists("this id", taken[folded(record.id)], "Choose another id.")
-    for name in [record.id] if record.id else ids_for(record.title):
-        if folded(name) not in taken and not os.path.lexists(shelf.folder / f"{name}.md"):
-            return replace(record, id=name)
-    raise AforeError(f"{shelf.folder / record.id}.md exists.", hint="Choose another id.")
-
-
-def _exists(what: str, other: _Neighbour, hint: str) -> AforeError:
-    store = None if other.shelf.store is Store.PROJECT else other.shelf.store
-    status = other.record.status if other.record else Status.ACTIVE
-    state = "" if status is Status.ACTIVE else f"{status} "
-    ref = RecordRef(other.file.id, store=store)
-    return AforeError(
-        f"The {state}record {ref} already has {what} ({other.file.path}). Nothing was written.",
-        hint=hint,
+def _save(revision: Revision, proposal: _Proposal) -> Added:
+    revision.warnings += proposal.notes
+    ends = [(link.type, revision.entry(link.target)) for link in proposal.record.links]
+    replaced = {end.path: end for link_type, end in ends if link_type is LinkType.SUPERSEDES}
+    olds = list(replaced.values())
+    shelf = _shelf(revision, proposal, olds)
+    everything = revision.catalog.entries(EVERY_RECORD)
+    # A successor may keep the title of the records that came before it.
+    others = [e for e in everything if e.path not in replaced and not (olds and e.superseded_by)]
+    placing.refuse_twin(proposal.record.title, shelf, others)
+    _consult_guards(revision, proposal)
+    links = dict.fromkeys(linking.link_to(revision, shelf, *end) for end in ends)
+    record = replace(_placed(revision, proposal, shelf, olds), links=tuple(links))
+    # Two branches may each keep the title, so then the text tells their ids apart.
+    record = placing.named(record, shelf, everything, seed=proposal.body if olds else "")
+    path, (data, record) = shelf.folder / f"{record.id}.md", _file(record, proposal.body)
+    revision.put(path, data, shelf)
+    _supersede(revision, record, shelf, olds)
+    ref = placing.ref_on(shelf, record.id, everything, revision.warnings)
+    return Added(
+        ref=ref,
+        title=record.title,
+        kind=record.kind,
+        status=record.status,
+        importance=record.importance,
+        store=shelf.store,
+        collection=shelf.collection,
+        path=path,
+        quoted=proposal.quoted,
+        supersedes=tuple(str(old.ref) for old in olds),
+        similar=similar_records(record, others),
+        advice=(*subject_advice(revision, record, shelf, others), *summary_advice(record)),
+        plan=revision.plan.id,
+        diff=revision.diff,
+        dry_run=revision.consent.dry_run,
+        warnings=tuple(revision.warnings),
     )
 
 
-def _placed(record: Record, shelf: Shelf, env: Environment) -> Record:
-    base = shelf.root / shelf.collection if shelf.root else None
-    return replace(
-        record,
-        paths=tuple(drafts.path_within(path, base, env.cwd) for path in record.paths),
-        evidence=tuple(drafts.citation_within(cited, base, env.cwd) for cited in record.evidence),
+def _shelf(revision: Revision, proposal: _Proposal, olds: Sequence[Entry]) -> Shelf:
+    """A successor lies beside what it supersedes, unless it is told where."""
+    if proposal.store is None and proposal.collection is None:
+        if len({old.shelf.folder for old in olds}) == 1:
+            return olds[0].shelf
+        if revision.checkout is None:
+            cwd = revision.env.cwd
+            revision.warnings.append(
+                f"{cwd} is in no project, so the record goes to your global store."
+            )
+    return placing.chosen_shelf(revision, proposal.store, proposal.collection)
+
+
+def _consult_guards(revision: Revision, proposal: _Proposal) -> None:
+    guards = read_guards(revision.catalog.shelves, revision.warnings)
+    for kept in guards_against(guards, proposal.record.title, proposal.body):
+        if not proposal.relearn:
+            what = f'"{kept.guard.title}"' if kept.guard.title else "words"
+            raise AforeError(
+                f"This repeats {what} that a person had afore forget ({kept.path})."
+                " Nothing was written.",
+                hint="If the user wants it back, --relearn adds it and removes the guard.",
+            )
+        revision.put(kept.path, None)
+
+
+def _placed(revision: Revision, proposal: _Proposal, shelf: Shelf, olds: Sequence[Entry]) -> Record:
+    evidence = placing.evidence_on(revision, shelf, proposal.record.evidence)
+    record = replace(
+        proposal.record,
+        paths=placing.paths_on(revision, shelf, proposal.record.paths),
+        evidence=stamp_evidence(revision.env, shelf, evidence),
     )
+    if not olds:
+        return record
+    earlier, unset = [old.record for old in olds], proposal.unset
+    if "kind" in unset:
+        record = replace(record, kind=earlier[0].kind)
+    if "importance" in unset:
+        highest = min((old.importance for old in earlier), key=list(Importance).index)
+        record = replace(record, importance=highest)
+    if "subject" in unset:
+        record = replace(record, subject=next((o.subject for o in earlier if o.subject), None))
+    # A record without paths applies everywhere, and so then does its successor.
+    if "paths" in unset and all(old.paths for old in earlier):
+        moved = (placing.moved_patterns(old.record.paths, old.shelf, shelf) for old in olds)
+        record = replace(record, paths=drafts.distinct(path for paths in moved for path in paths))
+    return record
 
 
-def _file(record: Record, body: str) -> bytes:
+def _supersede(revision: Revision, record: Record, shelf: Shelf, olds: Sequence[Entry]) -> None:
+    for old in olds:
+        linking.note_rivals(revision, old)
+        if old.record.forbid and not record.forbid:
+            revision.warnings.append(f"{old.ref} has forbid patterns, and its successor has none.")
+    if record.status is Status.ACTIVE:
+        linking.retire_superseded(revision, shelf, olds)
+
+
+def _file(record: Record, body: str) -> tuple[bytes, Record]:
+    """The file, and the record as it will be read from that."""
     data = new_file(record, body)
-    if flaw := next((flaw for flaw in parse_record(record.id, data).flaws if flaw.fatal), None):
+    parsed = parse_record(record.id, data)
+    if flaw := next((flaw for flaw in parsed.flaws if flaw.fatal), None):
         raise UsageError(f"The record could not be read back, and was not written. {flaw.message}")
-    return data
-
-
-def _ref(record_id: str, shelf: Shelf, neighbours: list[_Neighbour], warnings: list[str]) -> str:
-    """The ref that opens the new record. If another store has its id, one hides the other."""
-    holders = {shelf.store, *(n.shelf.store for n in neighbours if n.file.id == record_id)}
-    first, *hidden = (store for store in Store if store in holders)
-    warnings += [f"The {first} record {record_id} hides {store}:{record_id}." for store in hidden]
-    return str(RecordRef(record_id, store=None if first is shelf.store else shelf.store))
+    return data, parsed.record

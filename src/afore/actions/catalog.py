@@ -17,12 +17,21 @@ from afore.base.text import counted
 from afore.base.values import frozen
 from afore.index.query import Query
 from afore.index.records.filters import EVERY_RECORD, LIVE_RECORDS, RecordFilter
-from afore.index.records.names import Place, Succession, named, ref_of, successions
+from afore.index.records.names import (
+    Place,
+    Succession,
+    backlinks,
+    full_name,
+    link_end,
+    named,
+    ref_of,
+    successions,
+)
 from afore.index.records.ranking import Ranked, rank
 from afore.index.records.shelf_index import Row, Selection, ShelfIndex
 from afore.index.records.upkeep import Upkeep, drop_indexes, is_unusable, purge
 from afore.index.relevance import WEAK_BELOW, on_scale
-from afore.records.model import ParsedRecord, Record, Status
+from afore.records.model import Link, ParsedRecord, Record, Status
 from afore.records.stores import Shelf, shelves
 
 __all__ = ["EVERY_RECORD", "Catalog", "Entry", "RecordFilter", "RecordMatch", "open_catalog"]
@@ -133,8 +142,25 @@ class Catalog:
     @_mending
     def read(self, entry: Entry) -> ParsedRecord:
         """All that an entry's file holds, with secrets masked."""
-        index, number = next(named(self._indexes, entry.ref))
+        index, number = self._place(entry)
         return ParsedRecord(entry.record, *index.text(number), index.flaws(number))
+
+    @_mending
+    def linked(self, shelf: Shelf, target: str, source: Entry | None = None) -> Entry | None:
+        """The record that a link to `target` reaches from `shelf`. None if it dangles."""
+        place = link_end(self._indexes, shelf, target, self._place(source) if source else None)
+        return self._entry(place[0], place[0].row(place[1])) if place else None
+
+    @_mending
+    def backlinks(self, entry: Entry) -> list[tuple[Link, Entry]]:
+        """The links that reach a record, each with the record that it leaves."""
+        found = backlinks(self._indexes, self._place(entry))
+        return [(link, self._entry(index, index.row(number))) for link, (index, number) in found]
+
+    @_mending
+    def full_name(self, entry: Entry) -> str:
+        index, number = self._place(entry)
+        return full_name(index, index.row(number))
 
     @_mending
     def ids(self) -> list[str]:
@@ -185,6 +211,9 @@ class Catalog:
         if total > MOST_WARNINGS:
             faults[MOST_WARNINGS:] = [f"{counted(total - MOST_WARNINGS, 'more flaw')} in records."]
         return faults
+
+    def _place(self, entry: Entry) -> Place:
+        return next(named(self._indexes, entry.ref))
 
     def _short(self, path: str) -> str:
         return path.removeprefix(f"{self._env.cwd}{os.sep}")

@@ -5,13 +5,15 @@ from datetime import date
 from pathlib import Path
 
 from afore.actions.catalog import Entry, open_catalog
-from afore.base.checkouts import find_checkout
+from afore.actions.freshness import Freshness, FreshnessChecker, Standing
+from afore.base.checkouts import project_path
 from afore.base.environment import Environment
-from afore.base.errors import UsageError
 from afore.base.projects import Project, Projects
 from afore.base.values import frozen
 from afore.index.records.filters import EVERY_RECORD, LIVE_RECORDS, RecordFilter
 from afore.records.model import Importance, Kind, Status, Store
+
+CANDIDATES = RecordFilter(statuses=(Status.CANDIDATE,))
 
 
 @frozen
@@ -33,6 +35,9 @@ class ListedRecord:
     tokens: int
     superseded_by: str | None
     path: Path
+    freshness: Freshness
+    observation: str | None
+    """What was seen of the cited code, when it has changed or is missing."""
 
 
 @frozen
@@ -53,35 +58,32 @@ def list_records(
     *,
     project: str | None = None,
     all_projects: bool = False,
+    stale: bool = False,
     limit: int | None = None,
 ) -> RecordList:
     """`wanted.file` may be written as a person would, from the working folder."""
     if wanted.file is not None:
-        wanted = replace(wanted, file=repository_path(env, wanted.file))
-    chosen = None if project is None else _project_named(env, project)
+        wanted = replace(wanted, file=_file(env, wanted.file))
+    chosen = None if project is None else _project(env, project)
+    checker = FreshnessChecker(env)
     with open_catalog(env, project=chosen, all_projects=all_projects) as catalog:
         entries = sorted(catalog.entries(wanted), key=_order)
+        if stale:
+            entries = [entry for entry in entries if checker.of(entry).freshness.is_stale]
         left_out = catalog.count(EVERY_RECORD) - len(entries)
-    items = tuple(map(listed, entries[:limit]))
+    items = tuple(listed(entry, checker.of(entry)) for entry in entries[:limit])
     return RecordList(items, len(entries), left_out, tuple(catalog.warnings))
 
 
-def repository_path(env: Environment, written: str) -> str:
-    """A path from the root of the current checkout, with forward slashes."""
-    checkout, path = find_checkout(env), env.path(written)
-    for spelling in (path, path.resolve()):
-        if checkout and spelling.is_relative_to(checkout.root):
-            return spelling.relative_to(checkout.root).as_posix() + ("/" if path.is_dir() else "")
-    return Path(written).as_posix()
+def _file(env: Environment, written: str) -> str:
+    # A pattern for a folder matches only a path that ends in a slash.
+    return project_path(env, written) + "/" * env.path(written).is_dir()
 
 
-def _project_named(env: Environment, name: str) -> Project:
+def _project(env: Environment, name: str) -> Project:
     projects = Projects(env)
-    projects.current()
-    if project := projects.named(name):
-        return project
-    known = ", ".join(sorted({project.name for project in projects.known}))
-    raise UsageError(f"No project is called {name}.", hint=f"Known: {known}." if known else None)
+    projects.current()  # It may be meant, and not be known yet.
+    return projects.required(name)
 
 
 def _order(entry: Entry) -> tuple[bool, int, int]:
@@ -90,7 +92,7 @@ def _order(entry: Entry) -> tuple[bool, int, int]:
     return entry.status is Status.RETIRED, *ranks
 
 
-def listed(entry: Entry) -> ListedRecord:
+def listed(entry: Entry, standing: Standing) -> ListedRecord:
     record, shelf = entry.record, entry.shelf
     return ListedRecord(
         ref=str(entry.ref),
@@ -108,4 +110,6 @@ def listed(entry: Entry) -> ListedRecord:
         tokens=entry.tokens,
         superseded_by=str(entry.superseded_by) if entry.superseded_by else None,
         path=entry.path,
+        freshness=standing.freshness,
+        observation=standing.observation,
     )

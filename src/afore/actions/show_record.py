@@ -5,15 +5,19 @@ from dataclasses import replace
 from datetime import date
 
 from afore.actions.catalog import Catalog, Entry, open_catalog
+from afore.actions.freshness import CitationStanding, Freshness, FreshnessChecker
 from afore.actions.list_records import ListedRecord, listed
+from afore.actions.relations import LinkEnd, Successor, links_from, links_to, successors_of
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.refs import RecordRef
 from afore.base.text import token_cost
 from afore.base.values import frozen
-from afore.records.model import Link, ParsedRecord, Section
+from afore.records.citations import Lines, parse_citation
+from afore.records.model import Section
 
 _MOST_SUGGESTIONS = 5
+_MOST_CODE_LINES = 12
 
 
 @frozen
@@ -24,6 +28,19 @@ class SectionSummary:
     heading: str
     line: int
     tokens: int
+
+
+@frozen
+class ShownCitation:
+    """What was seen of a cited file, symbol or lines."""
+
+    citation: str
+    freshness: Freshness
+    observation: str
+    path: str | None
+    lines: Lines | None
+    code: str | None
+    """How the cited symbol or lines begin now, if they have changed."""
 
 
 @frozen
@@ -39,29 +56,33 @@ class ShownRecord(ListedRecord):
     tasks: tuple[str, ...]
     subject: str | None
     evidence: tuple[str, ...]
-    links: tuple[Link, ...]
+    citations: tuple[ShownCitation, ...]
+    links: tuple[LinkEnd, ...]
+    backlinks: tuple[LinkEnd, ...]
+    successors: tuple[Successor, ...]
     forbid: tuple[str, ...]
     aliases: tuple[str, ...]
     created: date | None
     review_by: date | None
     origin: str | None
+    retired_reason: str | None
     warnings: tuple[str, ...]
 
 
 def show_record(env: Environment, ref: RecordRef, *, all_projects: bool = False) -> ShownRecord:
     with open_catalog(env, all_projects=all_projects) as catalog:
         if entry := catalog.find(ref):
-            return _shown(entry, catalog.read(entry), ref.section, catalog.warnings)
-        hint = _near_names(catalog, ref)
+            return _shown(env, catalog, entry, ref.section)
+        hint = near_names(catalog, ref)
     if not all_projects:
         # A search of all projects prints refs of theirs, and `show` opens every ref printed.
         with open_catalog(env, all_projects=True) as catalog:
             if entry := catalog.find(ref):
-                return _shown(entry, catalog.read(entry), ref.section, catalog.warnings)
+                return _shown(env, catalog, entry, ref.section)
     raise AforeError(f"No record is called {replace(ref, section=None)}.", hint=hint)
 
 
-def _near_names(catalog: Catalog, ref: RecordRef) -> str:
+def near_names(catalog: Catalog, ref: RecordRef) -> str:
     from difflib import get_close_matches  # noqa: PLC0415 - only a miss pays for it
 
     ids = {record_id.casefold(): record_id for record_id in catalog.ids()}
@@ -71,16 +92,15 @@ def _near_names(catalog: Catalog, ref: RecordRef) -> str:
     return f"Near names: {', '.join(names)}." if names else "`afore list records` lists them."
 
 
-def _shown(
-    entry: Entry, parsed: ParsedRecord, anchor: str | None, warnings: Sequence[str]
-) -> ShownRecord:
-    record = entry.record
+def _shown(env: Environment, catalog: Catalog, entry: Entry, anchor: str | None) -> ShownRecord:
+    record, parsed = entry.record, catalog.read(entry)
     headed = [section for section in parsed.sections if section.anchor]
     section = _section(entry, headed, anchor) if anchor else None
     text = section.text if section else parsed.body.strip("\n").rstrip()
     ref = replace(entry.ref, section=section.anchor if section else None)
+    standing = FreshnessChecker(env).of(entry)
     return ShownRecord(
-        **vars(replace(listed(entry), ref=str(ref), tokens=token_cost(text))),
+        **vars(replace(listed(entry, standing), ref=str(ref), tokens=token_cost(text))),
         id=record.id,
         section=section.heading if section else None,
         text=text,
@@ -88,14 +108,26 @@ def _shown(
         tasks=record.tasks,
         subject=record.subject,
         evidence=record.evidence,
-        links=record.links,
+        citations=tuple(map(_citation, standing.citations)),
+        links=links_from(catalog, entry),
+        backlinks=links_to(catalog, entry),
+        successors=successors_of(catalog, entry),
         forbid=record.forbid,
         aliases=record.aliases,
         created=record.created,
         review_by=record.review_by,
         origin=record.origin,
-        warnings=tuple(warnings),
+        retired_reason=record.retired_reason,
+        warnings=tuple(catalog.warnings),
     )
+
+
+def _citation(seen: CitationStanding) -> ShownCitation:
+    cited, code = parse_citation(seen.citation), None
+    if seen.freshness is Freshness.CHANGED and cited and (cited.symbol or cited.lines):
+        code = "\n".join(line[:200] for line in (seen.code or "").split("\n")[:_MOST_CODE_LINES])
+    facts = (seen.citation, seen.freshness, seen.observation, seen.path, seen.lines)
+    return ShownCitation(*facts, code)
 
 
 def _summary(entry: Entry, section: Section) -> SectionSummary:

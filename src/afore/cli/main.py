@@ -18,9 +18,18 @@ from afore.cli.console import Console
 COMMANDS = (
     "init",
     "add",
+    "edit",
+    "accept",
+    "retire",
     "search",
     "show",
     "list",
+    "context",
+    "recap",
+    "why",
+    "forget",
+    "export",
+    "import",
     "sync",
     "doctor",
 )

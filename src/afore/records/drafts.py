@@ -16,6 +16,8 @@ from afore.records.header import read_header
 from afore.records.vocabulary import Choice
 
 LONGEST_TITLE = 160
+TYPED_FIELDS = ("paths", "tasks", "tags", "subject", "evidence", "forbid")
+"""The fields that hold free text."""
 _SHORTENED_TITLE = 100
 
 

@@ -40,6 +40,7 @@ def read_fields(record_id: str, text: str, header: Header) -> tuple[Record, list
         created=fields.day("created"),
         review_by=fields.day("review_by"),
         origin=fields.text("origin"),
+        retired_reason=fields.text("retired_reason"),
     )
     return record, fields.flaws
 

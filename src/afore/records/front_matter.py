@@ -15,7 +15,7 @@ from afore.records.vocabulary import plain
 FieldValue = str | date | Sequence[str] | Mapping[str, Sequence[str]]
 
 _ORDER = ("kind", "status", "importance", "paths", "tasks", "tags", "subject", "evidence")
-_LATER = ("forbid", "aliases", "created", "review_by", "origin")
+_LATER = ("forbid", "aliases", "created", "review_by", "origin", "retired_reason")
 # Other tools' YAML readers would turn these into booleans or nothing.
 _RESERVED = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
 _BARE = re.compile(r"[^\W\d](?:[\w./ -]*[\w./-])?")

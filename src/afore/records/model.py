@@ -85,6 +85,7 @@ class Record:
     created: date | None = None
     review_by: date | None = None
     origin: str | None = None
+    retired_reason: str | None = None
 
 
 @frozen

@@ -24,13 +24,13 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def ids_for(title: str) -> Iterator[str]:
-    """Ids for a title, best first. The later ones come from the title, so branches agree."""
+def ids_for(title: str, seed: str = "") -> Iterator[str]:
+    """Ids for a title, best first. The later ones come from it and `seed`, so branches agree."""
     slug = _slug(title)
     if slug and not _DEVICES.fullmatch(slug):
         yield slug
     for attempt in count():
-        digest = hashlib.sha256(f"{attempt}:{folded(title)}".encode()).hexdigest()
+        digest = hashlib.sha256(f"{attempt}:{folded(title)}{folded(seed)}".encode()).hexdigest()
         yield f"{slug or 'record'}-{digest[:6]}"
 
 

@@ -80,9 +80,11 @@ def similar_pairs(records: Sequence[Record], threshold: float = SIMILAR) -> list
         gist = gists[place]
         rarest = sorted(gist, key=lambda term: (counts[term], term))
         rarest = rarest[: len(gist) - ceil(threshold * len(gist) - 1e-9) + 1]
-        for other in {n for term in rarest for n in holders[term][-_MOST_PER_WORD:]}:
-            if (score := overlap(gist, gists[other])) >= threshold:
-                found.append(Pair(min(place, other), max(place, other), score))
+        found += [
+            Pair(min(place, other), max(place, other), score)
+            for other in {n for term in rarest for n in holders[term][-_MOST_PER_WORD:]}
+            if (score := overlap(gist, gists[other])) >= threshold
+        ]
         for term in rarest:
             holders[term].append(place)
     return sorted(found, key=lambda pair: (-pair.similarity, pair.first, pair.second))

@@ -89,8 +89,8 @@ def project_shelf(checkout: Checkout, project: Project | None, collection: str =
 
 def project_settings(root: Path, collection: str = "") -> Settings:
     """The `config.toml` of a project or collection, if it is one that this afore may read."""
-    store = _confined(root / collection / STORE_FOLDER, root)
-    settings = read_settings(_confined(store / CONFIG_FILE, root))
+    store = confined(root / collection / STORE_FOLDER, root)
+    settings = read_settings(confined(store / CONFIG_FILE, root))
     version = settings.number("version", FORMAT)
     if version > FORMAT:
         raise RefusedStoreError(
@@ -120,10 +120,10 @@ def _shelf_at(checkout: Checkout, project: Project | None, collection: str, fold
     path = checkout.root / collection / storable(folder).strip().replace("\\", "/")
     path = Path(os.path.normpath(path))
     name = project.name if project else checkout.name
-    return Shelf(Store.PROJECT, _confined(path, checkout.root), checkout.root, collection, name)
+    return Shelf(Store.PROJECT, confined(path, checkout.root), checkout.root, collection, name)
 
 
-def _confined(path: Path, root: Path) -> Path:
+def confined(path: Path, root: Path) -> Path:
     if not _stays_inside(path, root):
         raise RefusedStoreError(f"{path} leads outside the work tree {root}.")
     return path

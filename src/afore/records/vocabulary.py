@@ -38,6 +38,7 @@ FIELDS = _spellings(
         "created": "created_at created_on date",
         "review_by": "expires expires_at",
         "origin": "",
+        "retired_reason": "",
     }
 )
 KINDS = _spellings(

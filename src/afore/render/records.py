@@ -6,10 +6,21 @@ from collections.abc import Iterator
 from afore.actions.list_records import ListedRecord, RecordList
 from afore.actions.show_record import ShownRecord
 from afore.base.text import clip, counted
-from afore.records.model import Importance, Status, Store
+from afore.records.citations import without_stamp
+from afore.records.model import Importance, LinkType, Status, Store
+from afore.render.freshness import freshness_flag
 from afore.render.style import Style, shown_width
 
 _HEADING = re.compile(r"#{1,6} ")
+_BACKWARDS = {
+    LinkType.SUPERSEDES: "superseded by",
+    LinkType.DEPENDS_ON: "needed by",
+    LinkType.CAUSED_BY: "cause of",
+    LinkType.RELATED_TO: "related to",
+    LinkType.CONTRADICTS: "contradicted by",
+    LinkType.EXCEPTION_TO: "has the exception",
+    LinkType.DISTINCT_FROM: "distinct from",
+}
 
 
 def render_records(result: RecordList, style: Style) -> str:
@@ -33,6 +44,7 @@ def _row(item: ListedRecord, style: Style, *, with_project: bool) -> list[str]:
         item.kind,
         item.importance is not Importance.NORMAL and item.importance,
         item.status is not Status.ACTIVE and item.status,
+        freshness_flag(item.freshness),
         item.store is not Store.PROJECT and item.store,
         with_project and item.project,
         item.collection,
@@ -64,31 +76,62 @@ def render_record(result: ShownRecord, style: Style) -> str:
         counted(result.tokens, "token"),
     )
     lines = [f"{style.paint(result.ref, 'cyan')}  {facts}"]
-    if standing := _standing(result):
-        lines.append(style.paint(standing, "yellow"))
+    lines += [style.paint(line, "yellow") for line in _standing(result)]
     if result.section is None:
         lines += [f"{style.paint(f'{k}:', 'dim')} {style.paint(v)}" for k, v in _fields(result)]
+        lines += _links(result, style)
+    lines += _citations(result, style)
     return "\n".join([*lines, "", *_marked_up(_text(result), style)])
 
 
-def _standing(result: ShownRecord) -> str | None:
-    if result.superseded_by:
-        return f"Retired: superseded by {result.superseded_by}."
-    notes = {Status.RETIRED: "Retired.", Status.CANDIDATE: "A candidate: nobody has accepted it."}
-    return notes.get(result.status)
+def _citations(result: ShownRecord, style: Style) -> Iterator[str]:
+    for seen in result.citations:
+        is_stale = seen.freshness.is_stale
+        if is_stale or result.section is None:
+            where = f" {seen.path}:{seen.lines} now reads:" if seen.code else ""
+            line = f"{seen.freshness}: {seen.observation}.{where}"
+            yield style.paint(line, "yellow" if is_stale else "dim")
+        if seen.code and seen.lines:
+            code = seen.code.split("\n")
+            more = ["…"] * (len(code) <= seen.lines.last - seen.lines.first)
+            yield from (style.paint(f"  | {line}".rstrip(), "dim") for line in code + more)
+
+
+def _standing(result: ShownRecord) -> Iterator[str]:
+    if result.status is Status.CANDIDATE:
+        yield "A candidate: nobody has accepted it."
+    if result.status is not Status.RETIRED:
+        return
+    first = [step.ref for step in result.successors if step.supersedes == result.ref.split("#")[0]]
+    yield f"Retired: superseded by {' and '.join(first)}." if first else "Retired."
+    if result.retired_reason:
+        yield f"Reason: {result.retired_reason}"
+    for step in result.successors[len(first) :]:
+        yield f"Then {step.supersedes} was superseded by {step.ref}."
+    current = [f"{s.ref} ({s.title})" for s in result.successors if s.status is Status.ACTIVE]
+    if len(current) > 1:
+        yield f"Rival successors are active: {', '.join(current)}."
+    elif len(result.successors) > len(current):
+        yield f"Current: {current[0]}." if current else "No successor is active."
+
+
+def _links(result: ShownRecord, style: Style) -> Iterator[str]:
+    named = [(link.type.replace("_", " "), link) for link in result.links]
+    for link in result.backlinks:
+        is_proposal = link.type is LinkType.SUPERSEDES and link.status is Status.CANDIDATE
+        named.append(("proposed successor" if is_proposal else _BACKWARDS[link.type], link))
+    for name, link in named:
+        facts = style.details(link.status, link.title) if link.ref else "(no such record)"
+        yield f"{style.paint(f'{name}:', 'dim')} {style.paint(link.ref or link.target)}  {facts}"
 
 
 def _fields(result: ShownRecord) -> Iterator[tuple[str, str]]:
-    links: dict[str, list[str]] = {}
-    for link in result.links:
-        links.setdefault(link.type.replace("_", " "), []).append(link.target)
     fields = {
         "paths": result.paths,
         "tasks": result.tasks,
         "tags": result.tags,
         "subject": [result.subject],
-        "evidence": result.evidence,
-        **links,
+        "evidence": [without_stamp(each) for each in result.evidence],
         "forbid": result.forbid,
         "aliases": result.aliases,
         "review by": [result.review_by],

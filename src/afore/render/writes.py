@@ -1,18 +1,25 @@
-"""What `init` and `add` did, or would do."""
+"""What a write did, or would do."""
 
 from afore.actions.add import Added
+from afore.actions.curation.outcome import Revised, RevisedRecord
 from afore.actions.init import Initialised
 from afore.records.model import Importance, Status
 from afore.render.style import Style
 
 _DIFF_LOOKS = (("+++", "bold"), ("---", "bold"), ("+", "green"), ("-", "red"), ("@@", "cyan"))
+_VERBS = {
+    None: ("Would edit", "Edited"),
+    Status.CANDIDATE: ("Would put up for review", "Put up for review"),
+    Status.ACTIVE: ("Would accept", "Accepted"),
+    Status.RETIRED: ("Would retire", "Retired"),
+}
 
 
 def render_preview(diff: str, plan: str, style: Style) -> str:
     """The end of any write's dry run."""
     lines = [
         style.paint(line, next((look for mark, look in _DIFF_LOOKS if line.startswith(mark)), None))
-        for line in diff.split("\n")
+        for line in (diff.split("\n") if diff else ())
     ]
     return "\n".join([*lines, style.details("Dry run: nothing was written", f"plan {plan}")])
 
@@ -23,11 +30,42 @@ def render_added(added: Added, style: Style) -> str:
         f"{'Would add' if added.dry_run else 'Added'} {style.paint(added.ref, 'cyan')}",
         "  " + style.details(added.kind, importance, f"{added.store} store", added.path),
     ]
+    if added.quoted:
+        lines.append(f"  The user said so in {style.paint(added.quoted, 'cyan')}")
     if added.status is Status.CANDIDATE:
         lines.append("  It is a candidate: searchable, but not a rule until a person accepts it.")
+    if added.supersedes:
+        verb = (
+            "Once accepted, it supersedes" if added.status is Status.CANDIDATE else "It supersedes"
+        )
+        lines.append(f"  {verb} {style.paint(', '.join(added.supersedes), 'cyan')}")
+    for other in added.similar:
+        status = "" if other.status is Status.ACTIVE else other.status
+        lines.append(
+            f"  Similar: {style.paint(other.ref, 'cyan')}  {style.details(status, other.title)}"
+        )
+    lines += [f"  {style.paint(line, 'yellow')}" for line in added.advice]
     if added.dry_run:
         lines.append(render_preview(added.diff, added.plan, style))
     return "\n".join(lines)
+
+
+def render_revised(result: Revised, style: Style) -> str:
+    lines = [_revised(item, style, dry_run=result.dry_run) for item in result.items]
+    lines += [f"  {style.paint(line, 'yellow')}" for line in result.advice]
+    if result.dry_run:
+        lines.append(render_preview(result.diff, result.plan, style))
+    return "\n".join(lines)
+
+
+def _revised(item: RevisedRecord, style: Style, *, dry_run: bool) -> str:
+    ref = style.paint(item.ref, "cyan")
+    if not item.changed:
+        return f"{ref} is unchanged."
+    would, did = _VERBS[item.status if "status" in item.changed else None]
+    fields = ", ".join(name.replace("_", " ") for name in item.changed if name != "status")
+    path = item.path if {"id", "place"} & {*item.changed} else None
+    return f"{would if dry_run else did} {ref}  {style.details(fields, path)}".rstrip()
 
 
 def render_initialised(result: Initialised, style: Style) -> str:

@@ -1,6 +1,5 @@
 """`afore add`."""
 
-import sys
 from typing import Any
 
 import click
@@ -8,59 +7,43 @@ import click
 from afore.actions.add import add
 from afore.base.errors import UsageError
 from afore.base.text import decode_saved
-from afore.cli import options
+from afore.cli import options, record_options
 from afore.cli.console import Console
-from afore.records.model import Importance, Kind, Store
-from afore.records.parsing import SIZE_LIMIT
+from afore.cli.typing_in import from_editor, standard_input
 from afore.render.writes import render_added
 
 
 @click.command("add")
-@click.argument("text")
-@click.option("--body", default="", help="Markdown below the title; - reads it from stdin.")
-@click.option("--kind", type=options.one_of(Kind), default="note", help="Default: note.")
-@click.option(
-    "--importance",
-    type=options.one_of(Importance),
-    default="normal",
-    help="The cost of missing it. Default: normal.",
-)
-@click.option("--path", "paths", multiple=True, metavar="PATTERN", help="Files that it applies to.")
-@click.option("--tag", "tags", multiple=True, metavar="WORD", help="A word to find it by.")
-@click.option("--task", "tasks", multiple=True, metavar="NAME", help="A task that it applies to.")
-@click.option("--subject", metavar="KEY", help="What it settles, such as celery/version-policy.")
-@click.option(
-    "--evidence", multiple=True, metavar="SOURCE", help="user, file:PATH, commit:SHA, a ref or URL."
-)
-@click.option(
-    "--forbid", multiple=True, metavar="REGEX", help="Commands or code that it rules out."
-)
-@click.option("--review-by", metavar="DATE", help="When to look at it again.")
+@click.argument("text", required=False)
+@record_options.fields
+@click.option("--supersedes", multiple=True, metavar="ID", help="A record that this one replaces.")
 @click.option("--id", "record_id", metavar="ID", help="Default: made from the title.")
-@click.option("--store", type=options.one_of(Store), help="Default: project, or else global.")
 @click.option("--candidate", is_flag=True, help="Save it for review, not as a rule.")
-@click.option("--user-approved", is_flag=True, help="For agents: the user agreed to this record.")
-@options.dry_run
+@click.option("--quote", metavar="WORDS", help="For agents: the user's own words that say this.")
+@click.option("--relearn", is_flag=True, help="Add it even though it was forgotten.")
+@record_options.consent
 @options.reporting
-def command(console: Console, /, text: str, body: str, **fields: Any) -> None:  # noqa: ANN401 - click's
+def command(console: Console, /, text: str | None, body: str | None, **fields: Any) -> None:  # noqa: ANN401 - click's
     """Save a fact as a record.
 
-    The first line of TEXT is the title; - reads TEXT from stdin. Repeat --path, --tag, --task,
-    --evidence or --forbid for several values.
+    The first line of TEXT is the title; - reads TEXT from stdin, and with none your editor opens.
+    A record is a note of normal importance, or is like the one that it supersedes. Repeat --path,
+    --tag, --task, --evidence, --forbid, --link or --supersedes for several values.
 
     \b
     Examples:
       afore add "Prices are integer cents" --kind decision --body "Floats lost a cent."
       afore add "Never edit a merged migration" --kind constraint --path "migrations/**"
+      afore add "Prices are decimals" --supersedes prices-are-integer-cents
     """  # noqa: D301 - click reads the \b
     if text == body == "-":
         raise UsageError("Only one of TEXT and --body can be read from stdin.")
-    text, body = (_standard_input() if value == "-" else value for value in (text, body))
-    console.report(add(console.env, text, body=body, **fields), render_added)
-
-
-def _standard_input() -> str:
-    data = sys.stdin.buffer.read(SIZE_LIMIT + 1) if sys.stdin else b""
-    if len(data) > SIZE_LIMIT:
-        raise UsageError(f"The text on stdin is over the limit of {SIZE_LIMIT:,} bytes.")
-    return decode_saved(data).text
+    fields["body"] = standard_input() if body == "-" else body or ""
+    if text is not None:
+        added = add(console.env, standard_input() if text == "-" else text, **fields)
+    elif console.is_interactive:
+        with from_editor(console.env, b"", dry_run=fields["dry_run"]) as typed:
+            added = add(console.env, decode_saved(typed).text, **fields)
+    else:
+        raise UsageError("No TEXT was given.", hint="Give it as an argument, or - to read stdin.")
+    console.report(added, render_added)

@@ -2,7 +2,7 @@
 
 import click
 
-from afore.cli.listings import records, sessions
+from afore.cli.listings import labels, records, sessions, work
 
 
 @click.group("list")
@@ -11,4 +11,12 @@ def command() -> None:
 
 
 command.add_command(records.command)
+command.add_command(records.candidates)
+command.add_command(labels.tags)
+command.add_command(labels.subjects)
+command.add_command(labels.collections)
 command.add_command(sessions.command)
+command.add_command(work.episodes)
+command.add_command(work.commits)
+command.add_command(work.plans)
+command.add_command(work.projects)

@@ -1,33 +1,22 @@
-"""`afore list records`."""
+"""`afore list records` and `afore list candidates`."""
 
 from typing import Any
 
 import click
 
-from afore.actions.list_records import list_records
+from afore.actions.list_records import CANDIDATES, list_records
 from afore.base.periods import parse_period
 from afore.cli import options
 from afore.cli.console import Console
-from afore.index.records.filters import LIVE, RecordFilter
-from afore.records.model import Importance, Kind, Status, Store
+from afore.index.records.filters import RecordFilter
+from afore.render.labels import render_candidates
 from afore.render.records import render_records
 
 
 @click.command("records")
-@click.option(
-    "--status",
-    type=options.one_of([*Status, "all"]),
-    multiple=True,
-    help="With this status. By default, active and candidate.",
-)
-@click.option("--kind", type=options.one_of(Kind), multiple=True, help="Of this kind.")
-@click.option("--tag", metavar="TAG", multiple=True, help="With this tag; repeat to need several.")
-@click.option(
-    "--importance", type=options.one_of(Importance), multiple=True, help="Of this importance."
-)
-@click.option("--store", type=options.one_of(Store), multiple=True, help="In this store.")
-@click.option("--collection", metavar="DIR", help="In the nested .afore of this folder.")
+@options.record_filters
 @click.option("--file", metavar="PATH", help="That apply to this file, or cite it.")
+@click.option("--stale", is_flag=True, help="Whose cited code has changed or is missing.")
 @options.since
 @options.until
 @options.project
@@ -42,16 +31,17 @@ def command(console: Console, /, **given: Any) -> None:  # noqa: ANN401 - click 
       afore list records --kind constraint --file src/config/loader.py
       afore list records --status candidate
     """  # noqa: D301 - click reads the \b
-    statuses = () if "all" in given["status"] else tuple(map(Status, given["status"])) or LIVE
-    wanted = RecordFilter(
-        kinds=tuple(map(Kind, given["kind"])),
-        tags=given["tag"],
-        importances=tuple(map(Importance, given["importance"])),
-        statuses=statuses,
-        stores=tuple(map(Store, given["store"])),
-        collection=given["collection"],
-        file=given["file"],
-        period=parse_period(given["since"], given["until"], console.env.today),
-    )
-    scope = {name: given[name] for name in ("project", "all_projects", "limit")}
-    console.report(list_records(console.env, wanted, **scope), render_records, recalled=True)
+    period = parse_period(given.pop("since"), given.pop("until"), console.env.today)
+    scope = {name: given.pop(name) for name in ("project", "all_projects", "stale", "limit")}
+    result = list_records(console.env, RecordFilter(period=period, **given), **scope)
+    console.report(result, render_records, recalled=True)
+
+
+@click.command("candidates")
+@options.project
+@options.all_projects
+@options.limit(None)
+@options.reporting
+def candidates(console: Console, /, **scope: Any) -> None:  # noqa: ANN401 - click has checked them
+    """List the records that await a person's review."""
+    console.report(list_records(console.env, CANDIDATES, **scope), render_candidates, recalled=True)

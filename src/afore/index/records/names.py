@@ -8,7 +8,8 @@ from afore.base.refs import STORE_PREFIXES, RecordRef
 from afore.base.text import storable
 from afore.base.values import frozen
 from afore.index.records.shelf_index import Row, ShelfIndex
-from afore.records.model import LinkType, Status, Store
+from afore.records.model import Link, LinkType, Status, Store
+from afore.records.stores import Shelf
 
 Place = tuple[ShelfIndex, int]
 """A record: its shelf's index and its number there."""
@@ -30,7 +31,7 @@ def named(indexes: Sequence[ShelfIndex], ref: RecordRef) -> Iterator[Place]:
     record_id = name.rpartition("/")[2]
     for index in within:
         for number in index.with_id(record_id):
-            if name == record_id or name == _full_name(index, index.row(number)):
+            if name == record_id or name == full_name(index, index.row(number)):
                 yield index, number
     for index in within:
         yield from ((index, number) for number in index.with_alias(name))
@@ -42,10 +43,10 @@ def ref_of(indexes: Sequence[ShelfIndex], index: ShelfIndex, row: Row) -> Record
     for ref in (RecordRef(row.record.id), RecordRef(row.record.id, store=store)):
         if next(named(indexes, ref), None) == (index, row.number):
             return ref
-    return RecordRef(_full_name(index, row), store=None if store == Store.PROJECT else store)
+    return RecordRef(full_name(index, row), store=None if store == Store.PROJECT else store)
 
 
-def _full_name(index: ShelfIndex, row: Row) -> str:
+def full_name(index: ShelfIndex, row: Row) -> str:
     """For namesakes in one store: the project, the collection and the folders, then the id."""
     shelf = index.shelf
     folders = Path(os.path.relpath(row.path, shelf.folder)).parts[:-1]
@@ -57,24 +58,41 @@ def successions(indexes: Sequence[ShelfIndex]) -> dict[Place, Succession]:
     """Each record that a `supersedes` link points at. A candidate's link counts for nothing."""
     found: dict[Place, Succession] = {}
     for index in indexes:
-        reach = _reach(indexes, index)
         for edge in index.edges(LinkType.SUPERSEDES):
             source = index, edge.number
-            others = (place for place in named(reach, _as_ref(edge.target)) if place != source)
-            target = None if edge.status is Status.CANDIDATE else next(others, None)
+            if edge.status is Status.CANDIDATE:
+                continue
+            target = link_end(indexes, index.shelf, edge.target, source)
             if target and not (target in found and found[target].retires):
                 found[target] = Succession(source, retires=edge.status is Status.ACTIVE)
     return found
 
 
-def _reach(indexes: Sequence[ShelfIndex], source: ShelfIndex) -> list[ShelfIndex]:
-    """Where a link can point: its own shelf first, and never into another project."""
-    project = source.shelf.project
-    return [source] + [
-        index
-        for index in indexes
-        if index is not source and (project is None or index.shelf.project in (None, project))
+def link_end(
+    indexes: Sequence[ShelfIndex], shelf: Shelf, target: str, source: Place | None
+) -> Place | None:
+    """Where a link points: to its own shelf first, never to itself or into another project."""
+    project = shelf.project
+    reach = [
+        index for index in indexes if project is None or index.shelf.project in (None, project)
     ]
+    reach.sort(key=lambda index: index.shelf.folder != shelf.folder)
+    return next((place for place in named(reach, _as_ref(target)) if place != source), None)
+
+
+def backlinks(indexes: Sequence[ShelfIndex], place: Place) -> Iterator[tuple[Link, Place]]:
+    """Each link that points at a record, with the record that it leaves."""
+    record = place[0].row(place[1]).record
+    names = {record.id, *record.aliases}
+    for index in indexes:
+        for link_type in LinkType:
+            for edge in index.edges(link_type):
+                source = index, edge.number
+                is_near = (
+                    _as_ref(edge.target).id.rpartition("/")[2] in names or edge.target in names
+                )
+                if is_near and link_end(indexes, index.shelf, edge.target, source) == place:
+                    yield Link(link_type, edge.target), source
 
 
 def _as_ref(target: str) -> RecordRef:

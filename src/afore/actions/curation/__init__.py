@@ -1,0 +1,1 @@
+"""The steps that add, edit, accept, retire and forget share."""

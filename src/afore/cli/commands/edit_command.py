@@ -1,0 +1,77 @@
+"""`afore edit`."""
+
+from typing import Any
+
+import click
+
+from afore.actions.curation.changes import CLEARABLE, Changes
+from afore.actions.edit import edit, file_of
+from afore.cli import options, record_options
+from afore.cli.console import Console
+from afore.cli.options import Function
+from afore.cli.typing_in import from_editor, standard_input
+from afore.records.model import Status
+from afore.render.writes import render_revised
+
+_FLAGS = {name: flag for name, (flag, *_) in record_options.LISTS.items()} | {"aliases": "alias"}
+
+
+def _list_options(function: Function) -> Function:
+    for name, flag in _FLAGS.items():
+        for verb in ("add", "remove"):
+            option = click.option(f"--{verb}-{flag}", f"{verb}_{name}", multiple=True, hidden=True)
+            function = option(function)
+    return function
+
+
+@click.command("edit")
+@click.argument("ref", metavar="ID")
+@click.option("--title", help="The heading. The id stays.")
+@click.option("--summary", help="The first paragraph.")
+@record_options.fields
+@_list_options
+@click.option("--unlink", "unlinks", multiple=True, metavar="TYPE:ID", help="Remove a link.")
+@click.option("--status", type=options.one_of(Status), help="Also to bring a retired one back.")
+@click.option("--created", metavar="DATE", help="When it was decided or learned.")
+@click.option(
+    "--clear",
+    type=options.one_of(name.replace("_", "-") for name in CLEARABLE),
+    multiple=True,
+    metavar="FIELD",
+    help="Empty a field, such as tags or review-by.",
+)
+@click.option("--rename", metavar="ID", help="A new id. The old one still opens it.")
+@click.option("--confirm", is_flag=True, help="It still holds: stamp its citations again.")
+@record_options.consent
+@options.reporting
+def command(console: Console, /, ref: str, **given: Any) -> None:  # noqa: ANN401 - click's
+    """Change a record. With no option, open it in your editor.
+
+    --path, --tag, --task, --evidence and --forbid replace the list. To change one value, use
+    --add-path, --remove-path, --add-tag, --remove-tag and so on, also for alias.
+
+    \b
+    Examples:
+      afore edit prices-are-integer-cents --importance high --add-tag money
+      afore edit prices-are-integer-cents --link depends_on:vat-rounding --dry-run
+      afore edit prices-are-integer-cents --rename cents
+    """  # noqa: D301 - click reads the \b
+    consent = {name: given.pop(name) for name in ("user_approved", "dry_run", "plan")}
+    changes = _changes(given)
+    if changes == Changes() and console.is_interactive:
+        opened = file_of(console.env, ref)
+        with from_editor(console.env, opened, dry_run=consent["dry_run"]) as saved:
+            result = edit(console.env, ref, Changes(rewrite=(opened, saved)), **consent)
+    else:
+        result = edit(console.env, ref, changes, **consent)
+    console.report(result, render_revised)
+
+
+def _changes(given: dict[str, Any]) -> Changes:
+    added, removed = (
+        {name: values for name in _FLAGS if (values := given.pop(f"{verb}_{name}"))}
+        for verb in ("add", "remove")
+    )
+    given["clear"] = tuple(name.replace("-", "_") for name in given["clear"])
+    given["body"] = standard_input() if given["body"] == "-" else given["body"]
+    return Changes(added=added, removed=removed, **given)
