@@ -41,10 +41,16 @@ def edits_of_paths(archive: Archive, paths: Collection[str]) -> list[Touch]:
     return _touches(archive, clause, json.dumps(list(paths)))
 
 
-def touches_in(archive: Archive, session: int, how: str = "edit") -> list[Touch]:
+def touches_in(archive: Archive, session: int, how: str = "edit", limit: int = -1) -> list[Touch]:
     """A session's edits, applied or not, or its reads, in order."""
-    clause = "WHERE touches.session = ? AND how = ? ORDER BY touches.number"
-    return _touches(archive, clause, session, how)
+    clause = "WHERE touches.session = ? AND how = ? ORDER BY touches.number LIMIT ?"
+    return _touches(archive, clause, session, how, limit)
+
+
+def edits_in_turn(archive: Archive, session: int, turn: int) -> list[Touch]:
+    """Applied or not, in order."""
+    clause = "WHERE touches.session = ? AND how = 'edit' AND turn = ? ORDER BY touches.number"
+    return _touches(archive, clause, session, turn)
 
 
 def moves_of(archive: Archive, paths: Collection[str]) -> Iterator[tuple[Touch, Change]]:

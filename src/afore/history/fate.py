@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -61,10 +62,34 @@ class Content:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._lines = f"\n{essence(text)}\n"
-        self._whole_lines = set(self._lines.split("\n"))
-        self._unwrapped: str | None = None
-        self._line_ends: set[int] | None = None
+
+    @cached_property
+    def _lines(self) -> str:
+        return f"\n{essence(self._text)}\n"
+
+    @cached_property
+    def _whole_lines(self) -> set[str]:
+        return set(self._lines.split("\n"))
+
+    @cached_property
+    def _flat(self) -> str:
+        return self._lines.replace("\n", "")
+
+    @cached_property
+    def _breaks(self) -> set[int]:
+        """Where lines end in the flat text."""
+        return set(accumulate(map(len, self._lines.split("\n"))))
+
+    def holds_verbatim(self, change: Change) -> bool:
+        """A quick yes for the usual case, an edit that stands just as it was made."""
+        if change.operation is Operation.WRITE:
+            return self._text == change.new
+        new = change.new.strip("\n")
+        if change.operation is not Operation.REPLACE or is_trivial(essence(new)):
+            return False
+        removed = set(change.old.split("\n")).difference(new.split("\n"), [""])
+        is_there = f"\n{new}\n" in f"\n{self._text}\n"
+        return is_there and not any(line in self._text for line in removed)
 
     def has(self, line: _Line) -> bool:
         if line.essence in self._whole_lines:
@@ -74,18 +99,13 @@ class Content:
     def has_beside_neighbour(self, line: _Line) -> bool:
         """Whether the line stands where it stood, and not merely somewhere."""
         pairs = (line.side[max(line.place - 1, 0) : line.place + 1], line.side[line.place :][:2])
-        return any(len(pair) == 2 and "".join(pair) in self._flat() for pair in pairs)
+        return any(len(pair) == 2 and "".join(pair) in self._flat for pair in pairs)
 
     def has_likeness(self, line: _Line) -> bool:
         half = max(len(line.essence) // 2, 4)
         ends = (f"\n{line.essence[:half]}", f"{line.essence[-half:]}\n")
         others = [f"\n{other}\n" for other in line.side if other != line.essence]
         return any(self._lines.count(end) > sum(end in other for other in others) for end in ends)
-
-    def _flat(self) -> str:
-        if self._unwrapped is None:
-            self._unwrapped = self._lines.replace("\n", "")
-        return self._unwrapped
 
     def _has_part(self, line: _Line) -> bool:
         part = line.text.strip()
@@ -102,23 +122,17 @@ class Content:
 
     def _has_rewrapped(self, line: _Line) -> bool:
         """Whether the line was split over several, or joined to those around it."""
-        flat = self._flat()
+        flat = self._flat
         at = flat.find(line.essence)
         while at >= 0:
             end = at + len(line.essence)
             before = line.side[max(line.place - 1, 0) : line.place]
             after = line.side[line.place + 1 : line.place + 2]
-            starts = at in self._breaks() or flat.endswith(tuple(before), 0, at)
-            if starts and (end in self._breaks() or flat.startswith(tuple(after), end)):
+            starts = at in self._breaks or flat.endswith(tuple(before), 0, at)
+            if starts and (end in self._breaks or flat.startswith(tuple(after), end)):
                 return True
             at = flat.find(line.essence, at + 1)
         return False
-
-    def _breaks(self) -> set[int]:
-        """Where lines end in the flat text."""
-        if self._line_ends is None:
-            self._line_ends = set(accumulate(map(len, self._lines.split("\n"))))
-        return self._line_ends
 
 
 def _joins(left: str, right: str) -> bool:
@@ -159,7 +173,7 @@ def _is_back(line: _Line, content: Content, *, is_replaced: bool) -> bool:
     if len(line.side) == 1:
         return not is_replaced and content.has(line)
     whole = line._replace(open_start=False, open_end=False) if is_replaced else line
-    return content.has_beside_neighbour(line) and content.has(whole)
+    return content.has(whole) and content.has_beside_neighbour(line)
 
 
 def _net_lines(changes: Sequence[Change]) -> tuple[list[_Line], list[_Line]]:

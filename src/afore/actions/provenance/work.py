@@ -7,10 +7,17 @@ from pathlib import Path
 from afore.actions.history import History
 from afore.actions.provenance.effects import effects
 from afore.actions.provenance.places import Places, read_within
-from afore.archive.file_events import Touch, is_applied, moves_of, touches_in
+from afore.archive.file_events import (
+    Touch,
+    changes_of,
+    edits_in_turn,
+    is_applied,
+    moves_of,
+    touches_in,
+)
 from afore.base.checkouts import Checkout
 from afore.base.values import frozen
-from afore.history.events import Change, Operation
+from afore.history.events import Operation
 from afore.history.fate import Content, Fate, fate_of, overall
 from afore.history.stored import Session
 
@@ -57,16 +64,18 @@ class WorkTrees:
 
     def expect(self, sessions: Sequence[Session]) -> None:
         """Spare git the history from before the sessions that will be asked about."""
-        self._since = min((session.started for session in sessions), default=0)
+        if not self._renames:
+            self._since = min((session.started for session in sessions), default=0)
 
     def of_turn(self, session: Session, turn: int) -> Work | None:
         """For a turn with no edits, that of a session with only a few. Else None."""
         archive = self._history.archive
-        every = touches_in(archive, session.row)
-        edits = [edit for edit in every if edit.turn == turn and is_applied(archive, edit)]
+        edits = [e for e in edits_in_turn(archive, session.row, turn) if is_applied(archive, e)]
         of_session = not edits
-        if of_session and len(every) <= _MOST_SESSION_EDITS:
-            edits = [edit for edit in every if is_applied(archive, edit)]
+        if of_session:
+            every = touches_in(archive, session.row, limit=_MOST_SESSION_EDITS + 1)
+            is_few = len(every) <= _MOST_SESSION_EDITS
+            edits = [edit for edit in every if is_few and is_applied(archive, edit)]
         by_path: dict[str, list[Touch]] = {}
         for edit in edits:
             by_path.setdefault(edit.path, []).append(edit)
@@ -87,27 +96,33 @@ class WorkTrees:
         checkout = self.places.checkout(place.project) if place and look else None
         if place is None or checkout is None:
             return FileWork(place.relative if place else edits[0].path, Fate.UNKNOWN)
-        recent = effects(self._history.archive, edits[-_MOST_FILE_EDITS:])
-        changes = [change for its in recent for change in its]
         name: str | None = place.relative
         if not _exists(checkout, place.relative):
-            if changes and changes[-1].operation is Operation.DELETE:
+            last = changes_of(self._history.archive, edits[-1])[-1:]
+            if last and last[0].operation is Operation.DELETE:
                 return FileWork(place.relative, Fate.PRESENT)
             name = self._moved_to(checkout, session, edits[-1])
             name = name or self._renamed_to(checkout, place.relative)
         now = name if name and name != place.relative else None
-        return FileWork(place.relative, self._fate(checkout, name, changes), now)
+        return FileWork(place.relative, self._fate(checkout, name, edits[-_MOST_FILE_EDITS:]), now)
 
-    def _fate(self, checkout: Checkout, name: str | None, changes: list[Change]) -> Fate:
+    def _fate(self, checkout: Checkout, name: str | None, edits: Sequence[Touch]) -> Fate:
         if name is None:
-            is_sure = checkout.common is None or self._renames.get(checkout.root) is not None
-            return Fate.GONE if is_sure else Fate.UNKNOWN
-        key = (checkout.root, name)
+            has_asked = (
+                self._renames.get(checkout.root) is not None and self._since <= edits[0].time
+            )
+            return Fate.GONE if has_asked or checkout.common is None else Fate.UNKNOWN
+        archive, key = self._history.archive, (checkout.root, name)
         if key not in self._contents:
             text = read_within(*key)
             self._contents[key] = None if text is None else Content(text)
         content = self._contents[key]
-        return fate_of(changes, content) if content and changes else Fate.UNKNOWN
+        changes = [change for edit in edits for change in changes_of(archive, edit)]
+        if content is None or not changes:
+            return Fate.UNKNOWN
+        if all(map(content.holds_verbatim, changes)):
+            return Fate.PRESENT
+        return fate_of([change for its in effects(archive, edits) for change in its], content)
 
     def _moved_to(self, checkout: Checkout, session: Session, edit: Touch) -> str | None:
         """Where an agent moved the file, which git need not have heard of."""
