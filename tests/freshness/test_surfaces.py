@@ -77,7 +77,7 @@ def test_changed_code_is_shown_where_it_is_now_until_it_is_stamped_again(shop):
     shop.write("billing/vat.py", "import os\n" + VAT.replace("//", "/"))
     assert freshness(shop) == "changed"
     shown = shop.run("show", "vat").stdout
-    assert "now at billing/vat.py:5-7" in shown
+    assert "billing/vat.py:5-7 now reads" in shown
     assert "|     return tax / 100" in shown
     write_record(shop, "vat", "Round VAT down", evidence=restamped(shop))
     assert freshness(shop) == "fresh"

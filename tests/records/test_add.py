@@ -24,6 +24,7 @@ def files(folder):
 
 def test_every_option_reaches_the_file_without_init(machine, project):
     machine.now = datetime(2026, 5, 13, tzinfo=UTC)
+    project.write("src/vat.py", "rate = 20\n")
 
     added = project.at("src").json(
         *("add", "Prices: cents", "--body", "Floats lose.", "--kind", "Decision", "--candidate"),
@@ -32,7 +33,9 @@ def test_every_option_reaches_the_file_without_init(machine, project):
         *("--forbid", r"float\( ", "--review-by", "1 June 2027"),
     )
 
-    assert saved(project, added["ref"]).record == Record(
+    record = saved(project, added["ref"]).record
+    assert record.evidence[0].startswith("file:src/vat.py#rate @1-1.")
+    assert record == Record(
         "prices-cents",
         "Prices: cents",
         "Floats lose.",
@@ -43,7 +46,7 @@ def test_every_option_reaches_the_file_without_init(machine, project):
         tasks=("review",),
         tags=("no", "3.10"),
         subject="money/unit",
-        evidence=("file:src/vat.py#rate",),
+        evidence=record.evidence[:1],
         forbid=(r"float\( ",),
         created=date(2026, 5, 13),
         review_by=date(2027, 6, 1),

@@ -19,6 +19,7 @@ from afore.index.records.schema import (
     encode_record,
     labels,
 )
+from afore.records.citations import without_stamp
 from afore.records.model import Flaw, ParsedRecord, Record, Section
 from afore.records.parsing import SIZE_LIMIT, parse_record
 from afore.records.stores import RecordFile
@@ -141,7 +142,7 @@ def _facets(record: Record) -> Iterator[tuple[str, str]]:
     yield from (("tag", tag.casefold()) for tag in record.tags)
     yield from (("task", task.casefold()) for task in record.tasks)
     yield from ((link.type.value, link.target) for link in record.links)
-    cited = map(_CITED_FILE.fullmatch, record.evidence)
+    cited = map(_CITED_FILE.fullmatch, map(without_stamp, record.evidence))
     yield from (("cites", match[1].replace("\\", "/")) for match in cited if match)
     if record.paths:
         yield "paths", json.dumps([rule for line in record.paths for rule in _path_rules(line)])
