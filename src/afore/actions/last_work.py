@@ -1,6 +1,6 @@
 """Where a session left its work. It needs only the archive, so that a hook can afford it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from afore.archive.connection import Archive
@@ -16,13 +16,11 @@ from afore.history.events import EventKind
 from afore.history.plans import PlanItem
 from afore.history.stored import Session
 
-_FAILURES_LOOKED_AT = 20
-
 
 def open_failures(
     archive: Archive, wanted: SessionFilter, session: Session
-) -> list[tuple[Episode, str]]:
-    """The session's latest failures, with their commands, that no session has since seen pass.
+) -> Iterator[tuple[Episode, str]]:
+    """The session's failures that no session has since seen pass, with commands, latest first.
 
     A look that failed, such as `ls` of a missing file, is no unfinished work.
     """
@@ -31,15 +29,13 @@ def open_failures(
     if witnesses == SessionFilter():
         own = (session.project,) if session.project else None
         witnesses = SessionFilter(own, None if own else session.cwd)
-    found = []
-    for _, _, episode in unverified_episodes(archive, session.row, _FAILURES_LOOKED_AT):
+    for _, _, episode in unverified_episodes(archive, session.row):
         call = event_at(archive, session.row, episode.rounds[0].call)
         failure = event_at(archive, session.row, episode.rounds[-1].failure)
         if call and failure and effect_of(command := archive.text(call)) is not Effect.READS:
             later = replace(witnesses, since=failure.time)
             if not passed_since(archive, later, parse_command(command), failure.time):
-                found.append((episode, command))
-    return found
+                yield episode, command
 
 
 def unfinished_items(archive: Archive, session: Session) -> Sequence[PlanItem]:
@@ -65,8 +61,9 @@ def recap_lines(
     if answers and (not asks or answers[0].number > asks[0].number):
         lines.append(f"It answered: {clip(archive.text(answers[0]), 160)}")
     left = []
-    if failures := [f for s in sessions.values() for f in open_failures(archive, wanted, s)]:
-        left.append(f"`{clip(failures[0][1], 60)}` failed and was not seen to pass")
+    failures = (found for row in rows for found in open_failures(archive, wanted, sessions[row]))
+    if failure := next(failures, None):
+        left.append(f"`{clip(failure[1], 60)}` failed and was not seen to pass")
     if items := unfinished_items(archive, session):
         left.append(f"{counted(len(items), 'plan item')}, next: {clip(items[0].text, 80)}")
     return [*lines, f"Left open: {'; '.join(left)}"] if left else lines

@@ -18,6 +18,7 @@ from afore.base.environment import Environment
 from afore.base.errors import UsageError
 from afore.base.text import clip, token_cost
 from afore.base.values import frozen
+from afore.history.episodes import Episode
 from afore.history.events import EventKind, Relation
 from afore.history.plans import PlanItem
 from afore.history.stored import Session
@@ -30,7 +31,6 @@ _FRAME_TOKENS = 110
 """For the heading, a warning, and the line that names the sessions left out."""
 _LINE_TOKENS = 5
 _NAMED_OMISSIONS = 3
-_MOST_COMMITS = 5
 _DETAIL = (5, 3, 1, 0)
 """How many entries of each kind a session gets, tried in turn until it fits."""
 
@@ -150,8 +150,9 @@ def _session_recap(history: History, wanted: SessionFilter, rows: list[int]) -> 
     asks = last_events(archive, session.row, EventKind.PROMPT, 3)
     replies = last_events(archive, session.row, EventKind.REPLY, 1)
     answered = replies and (not asks or replies[0].number > asks[0].number)
-    commits = [c for _, c in islice(commits_made(archive, rows), _MOST_COMMITS)]
+    commits = [c for _, c in islice(commits_made(archive, rows), _DETAIL[0])]
     files = (short_path(path, project, session) for path in files_changed(archive, rows))
+    failures = [(family[r], *f) for r in rows for f in open_failures(archive, wanted, family[r])]
     return SessionRecap(
         ref=session.ref(),
         agent=session.agent,
@@ -162,20 +163,20 @@ def _session_recap(history: History, wanted: SessionFilter, rows: list[int]) -> 
         answer=clip(archive.text(replies[0]), 480) if answered else None,
         files=tuple(dict.fromkeys(files)),
         commits=tuple(RecapCommit(commit.sha, clip(commit.subject, 80)) for commit in commits),
-        open_failures=tuple(f for row in rows for f in _failures(history, wanted, family[row])),
+        open_failures=tuple(_failure(history, *failure) for failure in failures[: _DETAIL[0]]),
         unfinished=tuple(unfinished_items(archive, session)),
         resume=_resume_command(history, session),
-        left_out={"commits": max(0, count_commits(archive, rows) - len(commits))},
+        left_out={
+            "commits": max(0, count_commits(archive, rows) - len(commits)),
+            "open_failures": len(failures[_DETAIL[0] :]),
+        },
     )
 
 
-def _failures(history: History, wanted: SessionFilter, session: Session) -> list[OpenFailure]:
-    failures = []
-    for episode, command in open_failures(history.archive, wanted, session):
-        last = episode.rounds[-1].failure
-        error, _ = error_of(history.archive, session.row, last)
-        failures.append(OpenFailure(session.ref(last), clip(command, 100), clip(error, 140)))
-    return failures
+def _failure(history: History, session: Session, episode: Episode, command: str) -> OpenFailure:
+    last = episode.rounds[-1].failure
+    error, _ = error_of(history.archive, session.row, last)
+    return OpenFailure(session.ref(last), clip(command, 100), clip(error, 140))
 
 
 def _resume_command(history: History, session: Session) -> str | None:
@@ -191,7 +192,7 @@ def _shortened(whole: SessionRecap, most: int) -> SessionRecap:
     left_out = {
         "files": len(whole.files[most * 3 :]),
         "commits": len(whole.commits[most:]) + whole.left_out["commits"],
-        "open_failures": len(whole.open_failures[most:]),
+        "open_failures": len(whole.open_failures[most:]) + whole.left_out["open_failures"],
         "unfinished": len(whole.unfinished[most * 2 :]),
     }
     length = 80 * (most + 1)

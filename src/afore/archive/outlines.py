@@ -55,9 +55,9 @@ def episodes_between(archive: Archive, session: int, first: int, last: int) -> l
     return _episodes(archive, clause, session, last, first)
 
 
-def unverified_episodes(archive: Archive, session: int, limit: int) -> list[StoredEpisode]:
-    clause = "WHERE session = ? AND outcome IN ('open', 'unverified') ORDER BY last DESC LIMIT ?"
-    return _episodes(archive, clause, session, limit)
+def unverified_episodes(archive: Archive, session: int) -> list[StoredEpisode]:
+    clause = "WHERE session = ? AND outcome IN ('open', 'unverified') ORDER BY last DESC"
+    return _episodes(archive, clause, session)
 
 
 def episode_called(archive: Archive, session: int, number: int) -> Episode | None:
