@@ -8,6 +8,9 @@ from afore.history.events import EventKind
 from afore.index.excerpts import highlights
 from afore.index.query import Query
 from afore.records.model import Importance, Status, Store
+from afore.render.episodes import episode_lines
+from afore.render.fate import work_phrase
+from afore.render.freshness import freshness_flag
 from afore.render.style import Style
 
 _INDENT = 4
@@ -41,6 +44,8 @@ def _hit(number: int, hit: Hit, terms: Query, style: Style, *, show_project: boo
         return style.highlight(text, highlights(text, terms)) if style.colour else style.paint(text)
 
     flags = [style.paint(f"[{flag}]", "yellow") for flag in _flags(hit)]
+    if isinstance(hit, HistoryHit) and hit.work:
+        flags.append(work_phrase(hit.work, style))
     title = style.paint(clip(hit.title, (style.width or 110) - 8) or "(untitled)", "bold")
     project = (
         (hit.project or ("no project" if isinstance(hit, HistoryHit) else None))
@@ -52,6 +57,11 @@ def _hit(number: int, hit: Hit, terms: Query, style: Style, *, show_project: boo
     if isinstance(hit, RecordHit) and hit.section_text:
         anchor = f"#{hit.section.partition('#')[2]}" if hit.section else ""
         texts.append(f"{style.paint(anchor, 'cyan')} {marked(hit.section_text)}")
+    if isinstance(hit, RecordHit) and hit.observation:
+        texts.append(style.paint(f"{hit.observation}.", "yellow"))
+    if isinstance(hit, HistoryHit) and hit.episode:
+        texts = [] if hit.text == hit.episode.error else texts
+        texts += episode_lines(hit.episode, style, with_ref=hit.ref != hit.episode.ref)
     ref = style.paint(hit.ref, "cyan")
     if style.width is None:
         return "\n".join(
@@ -77,6 +87,7 @@ def _flags(hit: Hit) -> list[str]:
     flags = ["weak"] * hit.weak + ["other dates"] * (not hit.in_period)
     if isinstance(hit, RecordHit):
         flags += ["critical"] * (hit.importance is Importance.CRITICAL)
+        flags += filter(None, [freshness_flag(hit.freshness)])
         if hit.status is not Status.ACTIVE:
             flags.append(f"superseded by {hit.superseded_by}" if hit.superseded_by else hit.status)
     return flags

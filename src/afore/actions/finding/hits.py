@@ -4,6 +4,9 @@ from dataclasses import field
 from datetime import date
 from enum import StrEnum
 
+from afore.actions.episodes import EpisodeBrief
+from afore.actions.freshness import Freshness
+from afore.actions.provenance.work import Work
 from afore.base.values import frozen
 from afore.history.events import EventKind
 from afore.index.records.filters import LIVE
@@ -83,7 +86,9 @@ class RecordHit(Hit):
     superseded_by: str | None
     section: str | None
     section_text: str | None
-    freshness: str = "unchecked"
+    freshness: Freshness = Freshness.UNCHECKED
+    observation: str | None = None
+    """What was seen of the cited code, when it has changed or is missing."""
 
 
 @frozen(kw_only=True)
@@ -98,3 +103,7 @@ class HistoryHit(Hit):
     time: str
     transcript_exists: bool
     """False once the agent has deleted its own file. The archive still has the session."""
+    episode: EpisodeBrief | None = None
+    """The failure and fix that the event is part of."""
+    work: Work | None = None
+    """What became of the edits of its turn. None when there are none."""

@@ -3,10 +3,14 @@
 from dataclasses import replace
 from functools import partial
 
+from afore.actions.earlier_fixes import fix_of, fixed_before
+from afore.actions.episodes import EpisodeReader
 from afore.actions.finding.hits import Filters, HistoryHit, Source
 from afore.actions.history import History, Scope
+from afore.actions.provenance.work import WorkTrees
 from afore.agents.registry import agent_named, live_session
 from afore.archive.events import event_at, events_of, last_prompt
+from afore.archive.outlines import episode_around
 from afore.archive.sessions import (
     SessionFilter,
     find_sessions,
@@ -28,13 +32,19 @@ from afore.index.history.ranking import SessionMatch, rank_sessions
 from afore.index.query import Query
 from afore.index.relevance import WEAK_BELOW
 
+_SAME_ERROR_SCORE = 0.99
+"""Above any match of words: this very error was fixed there."""
+
 
 class HistorySearch:
     """History, narrowed to a scope and a set of filters."""
 
-    def __init__(self, history: History, scope: Scope, filters: Filters) -> None:
+    def __init__(self, history: History, scope: Scope, filters: Filters, typed: str = "") -> None:
+        """`typed` is the query as it was given, which may be a pasted error."""
+        self._typed = typed
         self._history = history
         self._filters = filters
+        self._trees = WorkTrees(history)
         agents = tuple(agent_named(name).name for name in filters.agents)
         self._sessions = replace(scope.sessions, agents=agents, file=filters.file)
 
@@ -60,18 +70,35 @@ class HistorySearch:
 
     def hits(self, query: Query, period: Period | None, limit: int) -> list[HistoryHit]:
         archive = self._history.archive
+        hits = self._earlier_fixes(period, limit)
         matches = self.matches(query, period, limit)
         sessions = sessions_at(archive, [match.session for match in matches])
-        hits = []
+        self._trees.expect(list(sessions.values()))
+        taken = {hit.session for hit in hits}
         for match in matches:
             # The index can be a step ahead of this view of the archive.
             event = event_at(archive, match.session, match.number)
-            if event and match.session in sessions:
+            if event and match.session in sessions and sessions[match.session].ref() not in taken:
                 text = passage(without_recalled(archive.text(event)), match.passage)
                 hit = self._hit(sessions[match.session], event, excerpt(text, query))
                 hits.append(
                     replace(hit, score=round(match.score, 4), weak=match.coverage < WEAK_BELOW)
                 )
+        return hits[:limit]
+
+    def _earlier_fixes(self, period: Period | None, limit: int) -> list[HistoryHit]:
+        """The failures that showed the error in the query, and were then fixed."""
+        history, filters = self._history, self._filters
+        if filters.tools or (filters.events and EventKind.OUTPUT not in filters.events):
+            return []
+        found = fixed_before(history, self._sessions_in(period), self._typed)[:limit]
+        sessions = sessions_at(history.archive, [seen.session for seen in found])
+        hits = []
+        for seen in found:
+            event = event_at(history.archive, seen.session, seen.failure)
+            if event and (fix := fix_of(history, seen)):
+                hit = self._hit(sessions[seen.session], event, fix.error)
+                hits.append(replace(hit, score=_SAME_ERROR_SCORE, episode=fix))
         return hits
 
     def openings(self, query: Query, period: Period, limit: int) -> list[HistoryHit]:
@@ -99,6 +126,7 @@ class HistorySearch:
 
     def _hit(self, session: Session, event: StoredEvent, text: str) -> HistoryHit:
         moment = self._history.env.local_time(event.time)
+        episode = episode_around(self._history.archive, session.row, event.number)
         return HistoryHit(
             ref=session.ref(event.number),
             source=Source.HISTORY,
@@ -115,5 +143,7 @@ class HistorySearch:
             tool=event.tool,
             failed=bool(event.failed),
             time=moment.isoformat(),
+            episode=EpisodeReader(self._history, session).brief(episode) if episode else None,
             transcript_exists=has_transcript(self._history.archive, session.row),
+            work=self._trees.of_turn(session, event.turn),
         )
