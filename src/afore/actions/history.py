@@ -9,6 +9,7 @@ from afore.actions.capture.backlog import find_backlog
 from afore.archive.connection import Archive, read_archive
 from afore.archive.events import last_arrival
 from afore.archive.placements import has_news_to_place
+from afore.archive.scrubbing import steps_done
 from afore.archive.sessions import SessionFilter, session_called, session_rows
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, BusyError
@@ -103,7 +104,9 @@ def open_history(env: Environment) -> Iterator[History]:
         archive, index, behind = _look(env, opened)
         warnings, remedy = list[str](), "Run `afore sync`."
         is_small = behind.bytes <= CATCH_UP_BYTES and behind.events <= CATCH_UP_EVENTS
-        if is_small and (behind or has_news_to_place(archive)):
+        # An erasure that was cut short leaves an index that still finds what is gone.
+        is_unscrubbed = steps_done(archive) == []
+        if is_small and (behind or is_unscrubbed or has_news_to_place(archive)):
             opened.close()
             obstacle = _catch_up(env, warnings)
             archive, index, behind = _look(env, opened)

@@ -5,6 +5,7 @@ from functools import partial
 from afore.actions.capture.backlog import find_backlog
 from afore.actions.capture.reading import Harvest, Progress
 from afore.actions.capture.steps import capture, rescue_archive, skip_warnings
+from afore.actions.capture.upkeep import announce_exclusions, apply_retention, retention_days
 from afore.actions.catalog import open_catalog
 from afore.archive.connection import DamagedArchiveError, read_archive
 from afore.archive.ledger import Skipped
@@ -27,6 +28,8 @@ class SyncReport:
     sessions: int
     unplaced_sessions: int
     records: int
+    sessions_expired: int
+    """How many were erased for being older than `retention_days`."""
     dry_run: bool
     warnings: tuple[str, ...]
 
@@ -43,7 +46,8 @@ def sync(
     With `rebuild`, every transcript is read again and the indexes are made anew. The archive
     loses nothing by it, and no ref changes.
     """
-    rescued = []
+    rescued, announced = [], list[str]()
+    retention_days(env)  # A wrong setting stops the sync before anything is stored.
     if dry_run:
         with read_archive(env.afore_home) as archive:
             sizes = [unread.size for unread in find_backlog(env, archive, everything=rebuild)]
@@ -51,10 +55,13 @@ def sync(
     else:
         read = partial(capture, env, rebuild=rebuild, retry_placing=True, progress=progress)
         try:
+            announced = announce_exclusions(env)
             harvest = read()
         except DamagedArchiveError:
             rescued.append(rescue_archive(env))
             harvest = read()
+    expired, unscrubbed = apply_retention(env, dry_run=dry_run)
+    notices = (*rescued, *announced, *(unscrubbed or harvest.unscrubbed))
     records, warnings = (0, ()) if dry_run else _refresh_records(env, rebuild=rebuild)
     with read_archive(env.afore_home) as archive:
         agents = totals_by_agent(archive)
@@ -68,8 +75,9 @@ def sync(
         sessions=sum(agent.sessions for agent in agents),
         unplaced_sessions=sum(agent.unplaced_sessions for agent in agents),
         records=records,
+        sessions_expired=expired,
         dry_run=dry_run,
-        warnings=(*rescued, *skip_warnings(harvest.skipped), *warnings),
+        warnings=(*notices, *skip_warnings(harvest.skipped), *warnings),
     )
 
 

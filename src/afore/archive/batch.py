@@ -1,6 +1,8 @@
 """Rows on their way into the archive, written together because that is several times faster."""
 
 from afore.archive.connection import Archive
+from afore.archive.forgotten import Forgotten
+from afore.archive.phrases import redacted
 from afore.archive.texts import TextWriter
 from afore.base.secrets import mask
 from afore.base.text import storable
@@ -21,6 +23,7 @@ class Batch:
         self.database = archive.database
         self.begin()
         self.texts = TextWriter(self.database)
+        self.forgotten = Forgotten(self.database)
         self.events: list[tuple[object, ...]] = []
         self.touches: list[tuple[int, int, int, str]] = []
         self.weight = 0
@@ -28,7 +31,11 @@ class Batch:
         self._paths: dict[str, int] = {}
 
     def clean(self, text: str) -> str:
-        """`text` as it may be stored. Everything from a transcript passes through here."""
+        """`text` as it may be stored: without secrets or forgotten phrases."""
+        return redacted(self.masked(text), self.forgotten.phrases)
+
+    def masked(self, text: str) -> str:
+        """`text` without secrets. An event's digest is of this, so forgetting never changes it."""
         return mask(storable(text))
 
     def path_id(self, path: str) -> int:

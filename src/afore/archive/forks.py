@@ -14,16 +14,20 @@ WITH RECURSIVE line (id, parent) AS (
     UNION SELECT sessions.id, sessions.parent FROM sessions, line WHERE sessions.name = line.parent
 )
 SELECT key, kind, digest FROM events WHERE session IN (SELECT id FROM line) AND session IS NOT :self
+UNION ALL SELECT key, kind, digest FROM forgotten_events
+WHERE session IN (SELECT id FROM line) AND session IS NOT :self
 """
 _HOLDER = """
-SELECT name FROM events JOIN sessions ON sessions.id = session
-WHERE kind IN ('prompt', 'summary') AND key = ? AND digest = ? AND agent = ? AND name != ?
-    AND parent IS NOT ?
+SELECT name FROM sessions JOIN (
+    SELECT session, digest FROM events WHERE kind IN ('prompt', 'summary') AND key = :key
+    UNION ALL SELECT session, digest FROM forgotten_events WHERE key = :key
+) ON sessions.id = session
+WHERE digest = :digest AND agent = :agent AND name != :session AND parent IS NOT :session
 """
 
 
 class Inheritance:
-    """The events of a session's ancestors, as far as the archive has them."""
+    """The events of a session's ancestors, as far as the archive has or had them."""
 
     def __init__(self, database: sqlite3.Connection, parent: str, own_row: int | None) -> None:
         self._keys: set[int] = set()
@@ -52,5 +56,6 @@ def copied_from(
     """The other session that holds this opening event, when a transcript is an unmarked copy."""
     if event.kind not in (EventKind.PROMPT, EventKind.SUMMARY) or not _UUID.search(event.key):
         return None
-    row = database.execute(_HOLDER, (*identity, agent, session, session)).fetchone()
+    values = {"key": identity[0], "digest": identity[1], "agent": agent, "session": session}
+    row = database.execute(_HOLDER, values).fetchone()
     return row[0] if row else None

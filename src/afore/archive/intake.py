@@ -57,7 +57,7 @@ class Intake:
                 writer.learn(item)
             elif isinstance(item, Bookmark):
                 reading.bookmark = item
-            else:
+            elif not (writer and writer.is_barred):
                 # A parser's complaint can quote the line.
                 problem = Problem(item.line, clip(self._batch.clean(item.reason), _REASON_LENGTH))
                 reading.note(problem)

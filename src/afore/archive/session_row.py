@@ -3,6 +3,7 @@
 import re
 
 from afore.archive.batch import Batch
+from afore.archive.phrases import redacted
 from afore.base.checkouts import remote_key
 from afore.base.text import clip, storable
 from afore.history.events import Event, EventKind, SessionFacts
@@ -68,6 +69,11 @@ class SessionRow:
         self._last_turn += kind is EventKind.PROMPT
         return self._last_number, self._last_turn
 
+    def reserve(self, number: int, turn: int) -> None:
+        """Take account of a place that was given out elsewhere."""
+        self._last_number = max(self._last_number, number)
+        self._last_turn = max(self._last_turn, turn)
+
     def note(self, event: Event, time: int, turn: int) -> None:
         """Take account of an event of conversation."""
         self._has_news = True
@@ -78,7 +84,9 @@ class SessionRow:
         # Until there is a prompt, and in a subagent that has none, the first reply serves.
         stands_in = event.kind is EventKind.REPLY and not self._facts.get("opening")
         if stands_in or (event.kind is EventKind.PROMPT and turn == 1):
-            self._facts["opening"] = clip(event.text, TITLE_LENGTH)
+            guards = self._batch.forgotten.phrases
+            opening = clip(redacted(event.text, guards), TITLE_LENGTH)
+            self._facts["opening"] = redacted(opening, guards)
 
     def saved_id(self) -> int:
         if self.id is None:
@@ -87,6 +95,11 @@ class SessionRow:
         return self.id
 
     def save(self) -> None:
+        forgotten = self._batch.forgotten
+        if self.started is None and forgotten.has_lost_events(self.id):
+            self._facts = {"parent": self.parent, "relation": self.relation}
+        elif (title := self._facts.get("title")) and forgotten.holds_title(title):
+            self._facts["title"] = None
         values = (self.started, self.ended, self._last_number, self._last_turn)
         columns = ", ".join(f"{column} = ?" for column in _COLUMNS[1:])
         self._batch.database.execute(

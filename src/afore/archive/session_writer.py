@@ -7,18 +7,20 @@ from typing import NamedTuple
 
 from afore.archive.batch import Batch
 from afore.archive.events import event_at
+from afore.archive.forgotten import Trace
 from afore.archive.forks import Inheritance, copied_from
+from afore.archive.phrases import redacted_event
 from afore.archive.session_row import SessionRow
-from afore.archive.texts import digest_of
+from afore.archive.texts import digest_of, lane_of
 from afore.history.edits import after_changes, join_changes
 from afore.history.events import CALLS, Change, Event, EventKind, Relation, SessionFacts
 from afore.history.recalled import is_afore_tool, without_recalled
 from afore.history.shell import answered_no, folders_entered, only_runs_afore
 
 _ASIDES = (EventKind.CONTEXT, EventKind.UNKNOWN)
-_LANES = {EventKind.PROMPT: "prompts", EventKind.REPLY: "talk", EventKind.THINKING: "talk"}
 _LATEST_TIME = 32_000_000_000_000  # About the year 3000. Later ones cannot all be shown as dates.
 _ROW_WEIGHT = 300
+_SHORTEST_SPILLED = 4000
 
 
 class _Known(NamedTuple):
@@ -26,6 +28,13 @@ class _Known(NamedTuple):
     turn: int
     digest: int
     exit_code: int | None
+    size: int
+
+    def is_revised_by(self, event: Event, digest: int, size: int) -> bool:
+        # Once an agent deletes the file that held a long output, only its start can be read.
+        if event.kind is EventKind.OUTPUT and size < self.size > _SHORTEST_SPILLED:
+            return False
+        return (self.digest, self.exit_code) != (digest, event.exit_code)
 
 
 @dataclass(slots=True)
@@ -47,19 +56,25 @@ class SessionWriter:
         self._batch = batch
         self.row = SessionRow(batch, agent, name)
         self.added = 0
+        self.is_barred = False
+        """Whether the session was forgotten whole."""
         self._time = self.row.ended or time
         self._calls: dict[str, _Call] = {}
         self._inheritance: Inheritance | None = None
         self._replaying = False
         self._at_opening = from_start or self.row.started is None
         batch.flush()
-        query = "SELECT key, number, turn, digest, exit_code FROM events WHERE session = ?"
+        query = "SELECT key, number, turn, digest, exit_code, size FROM events WHERE session = ?"
         rows = batch.database.execute(query, (self.row.id,))
         self._known = {key: _Known(*rest) for key, *rest in rows}
 
     def learn(self, facts: SessionFacts) -> None:
         self.row.learn(facts)
         self._replaying |= facts.replays_parent
+        row, forgotten = self.row, self._batch.forgotten
+        if not self.is_barred and forgotten.bars(row.name, row.parent, row.relation):
+            self.is_barred = True
+            forgotten.add_session(row.saved_id())
 
     def add(self, event: Event) -> None:
         layout = self._clean(event)
@@ -71,8 +86,10 @@ class SessionWriter:
         if known is None and self._is_inherited(event, key, digest):
             return
         self._at_opening &= event.kind in _ASIDES
+        if known is None and self._is_forgotten(event, key, digest):
+            return
         call = self._call_of(event)
-        if known is None or (known.digest, known.exit_code) != (digest, event.exit_code):
+        if known is None or known.is_revised_by(event, digest, len(data)):
             if known is None and call.changes and event.kind is EventKind.OUTPUT:
                 self._keep_original(event, call)
             self._write(event, data, (key, digest), layout, call)
@@ -82,7 +99,7 @@ class SessionWriter:
 
     def _clean(self, event: Event) -> str | None:
         """Mask the event's text. For an edit, make that text and return its layout."""
-        clean = self._batch.clean
+        clean = self._batch.masked
         if event.changes:
             event.changes = tuple(
                 Change(clean(c.path), c.operation, clean(c.old), clean(c.new))
@@ -95,6 +112,16 @@ class SessionWriter:
             event.kind = EventKind.PROMPT if own.strip() else EventKind.CONTEXT
             event.text = own.strip() or event.text
         return None
+
+    def _is_forgotten(self, event: Event, key: int, digest: int) -> bool:
+        forgotten = self._batch.forgotten
+        if not forgotten.has_traces:
+            return False
+        trace = Trace(key, event.kind.value, digest, self._time)
+        if self.is_barred:
+            # A fork may copy what the session said after it was forgotten.
+            forgotten.add(self.row.saved_id(), trace)
+        return forgotten.holds(self.row.id, trace)
 
     def _is_inherited(self, event: Event, key: int, digest: int) -> bool:
         row, database = self.row, self._batch.database
@@ -147,9 +174,10 @@ class SessionWriter:
             query = "SELECT checksum FROM contents WHERE session = ? AND path = ?"
             if batch.database.execute(query, place).fetchone() != (_checksum(output.before),):
                 snapshot = Event(EventKind.SNAPSHOT, f"{output.key}:before", None, path=path)
-                data = batch.clean(output.before).encode()
+                data = batch.masked(output.before).encode()
                 identity = (_key_of(snapshot.key), digest_of(data))
-                self._write(snapshot, data, identity, None, replace(call, tool=None))
+                if not self._is_forgotten(snapshot, *identity):
+                    self._write(snapshot, data, identity, None, replace(call, tool=None))
         after = after_changes(output.before, (c for c in call.changes if c.path == path))
         batch.database.execute("REPLACE INTO contents VALUES (?, ?, ?)", (*place, _checksum(after)))
 
@@ -158,6 +186,11 @@ class SessionWriter:
     ) -> None:
         batch, row, kind = self._batch, self.row, event.kind
         key, digest = identity
+        stored_digest = digest
+        if batch.forgotten.phrases:
+            text, layout = redacted_event(data.decode(), layout, batch.forgotten.phrases)
+            data = text.encode()
+            stored_digest = digest_of(data)
         session = row.saved_id()
         earlier = self._known.get(key)
         number, turn = earlier[:2] if earlier else row.next_place(kind)
@@ -171,13 +204,13 @@ class SessionWriter:
         batch.events.append((
             session, number, turn, kind.value, self._time, tool, call.number, failed,
             event.exit_code, searchable, earlier is not None, layout, digest,
-            *batch.texts.store(data, digest, _LANES.get(kind, "work")),
+            *batch.texts.store(data, stored_digest, lane_of(kind)),
             key, batch.path_id(event.cwd) if event.cwd else None,
         ))  # fmt: skip
         for path, how in _touched(event):
             batch.touches.append((session, number, batch.path_id(path), how))
         batch.weight += len(data) + _ROW_WEIGHT
-        self._known[key] = _Known(number, turn, digest, event.exit_code)
+        self._known[key] = _Known(number, turn, digest, event.exit_code, len(data))
         self.added += 1
 
 

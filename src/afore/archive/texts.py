@@ -6,9 +6,13 @@ from dataclasses import dataclass, field
 
 import zstandard
 
+from afore.history.events import EventKind
+
 BLOCK_BYTES = 256 * 1024
 LONG_TEXT_BYTES = 400
 """Below this, the row that would find a text again costs more than a second copy."""
+
+_LANES = {EventKind.PROMPT: "prompts", EventKind.REPLY: "talk", EventKind.THINKING: "talk"}
 
 Location = tuple[int, int, int]
 """A block's id, and a start and size in its decompressed bytes."""
@@ -16,6 +20,10 @@ Location = tuple[int, int, int]
 
 def digest_of(data: bytes) -> int:
     return int.from_bytes(hashlib.sha256(data).digest()[:8], "big", signed=True)
+
+
+def lane_of(kind: EventKind) -> str:
+    return _LANES.get(kind, "work")
 
 
 def compressor() -> zstandard.ZstdCompressor:

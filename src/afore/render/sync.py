@@ -8,12 +8,14 @@ from afore.render.style import Style
 
 def render_sync(report: SyncReport, style: Style) -> str:
     read = f"{counted(report.transcripts_read, 'transcript')} ({byte_size(report.bytes_read)})"
+    old = f"{counted(report.sessions_expired, 'session')} older than history.retention_days"
     if report.dry_run:
-        return f"Would read {read}."
+        return f"Would read {read}." + f"\nWould erase {old}." * bool(report.sessions_expired)
     added = (
         f"{counted(report.events_added, 'event')} in {counted(report.sessions_changed, 'session')}"
     )
     lines = [f"Read {read}: {added}." if report.transcripts_read else "Nothing new to read."]
+    lines += [f"Erased {old}."] * bool(report.sessions_expired)
     held = f"{counted(report.sessions, 'session')} and {counted(report.records, 'record')}"
     lines.append(f"Searchable: {held}.")
     lines += [f"  {agent.agent}: {style.details(*_facts(agent))}" for agent in report.agents]

@@ -21,7 +21,7 @@ def place_sessions(env: Environment, archive: Archive, *, retry: bool = False) -
     A session that was placed stays so until it has news, because its folder may since have been
     removed or given to another repository.
     """
-    places = _Places(env)
+    places = Places(env)
     assigned = repr(sorted(places.assigned.items()))
     reassigned = assigned != (archive.fact("assigned") or "[]")
     everything = retry or reassigned
@@ -45,7 +45,7 @@ def place_sessions(env: Environment, archive: Archive, *, retry: bool = False) -
 
 
 def _projects_of(
-    places: "_Places", session: Whereabouts, activity: list[tuple[str, str, int]]
+    places: "Places", session: Whereabouts, activity: list[tuple[str, str, int]]
 ) -> list[str]:
     """The projects that it edited, most first, and the one where it did most else."""
     edits: Counter[str] = Counter()
@@ -60,12 +60,12 @@ def _projects_of(
     )
 
 
-class _Places:
+class Places:
     """Which project each folder belongs to, asked once."""
 
-    def __init__(self, env: Environment) -> None:
+    def __init__(self, env: Environment, *, remember: bool = True) -> None:
         self._env = env
-        self.projects = Projects(env)
+        self.projects = Projects(env, remember=remember)
         self._by_folder: dict[str, str | None] = {}
         self._checkouts: dict[str, Checkout | None] = {}
         self._by_checkout: dict[Checkout, str] = {}
@@ -100,7 +100,7 @@ class _Places:
             return self._assign(max(assigned, key=len))
         absolute = os.path.isabs(folder)
         folder = os.path.normpath(folder) if absolute else folder
-        checkout = self._checkout_around(folder) if absolute else None
+        checkout = self.checkout_around(folder) if absolute else None
         earlier = self.projects.once_at(folder)
         if earlier and (checkout is None or len(earlier[1]) > len(str(checkout.root))):
             return earlier[0].id
@@ -108,7 +108,7 @@ class _Places:
             self._by_checkout[checkout] = self.projects.of(checkout).id
         return self._by_checkout[checkout] if checkout else None
 
-    def _checkout_around(self, folder: str) -> Checkout | None:
+    def checkout_around(self, folder: str) -> Checkout | None:
         while not os.path.isdir(folder) and os.path.dirname(folder) != folder:
             folder = os.path.dirname(folder)
         if folder not in self._checkouts:

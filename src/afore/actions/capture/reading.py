@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from afore.actions.capture.backlog import Unread
+from afore.actions.capture.exclusions import Exclusions, written_exclusions
+from afore.actions.capture.screening import screened
 from afore.archive.connection import Archive
 from afore.archive.intake import Intake
 from afore.archive.ledger import Reading, Skipped
@@ -25,6 +27,8 @@ class Harvest:
     events: int = 0
     sessions: set[str] = field(default_factory=set)
     skipped: list[Skipped] = field(default_factory=list)
+    unscrubbed: list[str] = field(default_factory=list)
+    """What an earlier erasure still owes, in sentences."""
 
 
 def read_backlog(
@@ -36,11 +40,15 @@ def read_backlog(
 ) -> Harvest:
     done, total = 0, sum(unread.size for unread in backlog)
     harvest = Harvest(len(backlog), total)
+    written = written_exclusions(env)
+    exclusions = Exclusions(env, written) if written and backlog else None
     intake = Intake(archive, on_commit)
     for unread in _parents_first(backlog):
         agent, transcript = unread.agent.name, unread.transcript
         reading = Reading(archive, agent, transcript.path, appended=transcript.appended)
         items = _items(env, unread, reading.start)
+        if exclusions:
+            items = screened(items, exclusions, archive, reading)
         if progress:
             items = _reported(items, progress, done + unread.size - transcript.size, done, total)
         time = transcript.modified // 1_000_000

@@ -3,12 +3,16 @@
 from contextlib import nullcontext
 
 from afore.actions.capture.backlog import find_backlog
+from afore.actions.capture.erasers import finish_scrubbing
+from afore.actions.capture.exclusions import written_exclusions
 from afore.actions.capture.indexing import follow_archive, indexing_alongside
 from afore.actions.capture.placement import place_sessions
 from afore.actions.capture.reading import Harvest, Progress, read_backlog
 from afore.archive.connection import write_archive
 from afore.archive.ledger import Skipped, forget_progress
+from afore.archive.outlining import outline_sessions
 from afore.archive.salvage import salvage
+from afore.archive.withheld import read_again_if_changed
 from afore.base.environment import Environment
 from afore.base.locks import exclusive
 
@@ -26,6 +30,8 @@ def capture(
 ) -> Harvest:
     home = env.afore_home
     with exclusive(home, "archive", wait=wait), write_archive(home) as archive:
+        unscrubbed = finish_scrubbing(env, archive)
+        read_again_if_changed(archive, "\n".join(written_exclusions(env)))
         if rebuild:
             forget_progress(archive)
         backlog = find_backlog(env, archive)
@@ -41,8 +47,10 @@ def capture(
 
             harvest = read_backlog(env, archive, backlog, after_commit, progress)
             announce()
+            outline_sessions(archive, anew=rebuild)
             place_sessions(env, archive, retry=retry_placing)
         follow_archive(home, anew=rebuild, wait=wait)
+    harvest.unscrubbed = unscrubbed
     return harvest
 
 

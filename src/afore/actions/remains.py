@@ -1,0 +1,76 @@
+"""Where something that history forgets can still be found."""
+
+import re
+from collections.abc import Sequence
+
+from afore.actions.catalog import EVERY_RECORD, open_catalog
+from afore.archive.connection import Archive, archive_path
+from afore.archive.erasure import Loss
+from afore.archive.ledger import progress_by_path
+from afore.archive.phrases import fold
+from afore.base.environment import Environment
+from afore.base.refs import SessionRef
+from afore.base.text import decode_saved
+from afore.base.values import frozen
+
+_CITATION = re.compile(r"session:([\w.-]*\w)(?:@(\d+))?")
+
+
+@frozen
+class Remains:
+    """What forgetting does not change. Exported bundles and git's history cannot be listed."""
+
+    transcripts: tuple[str, ...]
+    """The agents' own files."""
+    records: tuple[str, ...]
+    """Refs of the records that cite what goes, or that hold the phrase."""
+    files: tuple[str, ...]
+    """In afore's home: copies of the archive, and lists of names that hold the phrase."""
+
+
+def remains_of(
+    env: Environment,
+    archive: Archive,
+    losses: Sequence[Loss],
+    ref: SessionRef | None,
+    phrase: str | None,
+) -> Remains:
+    live = archive_path(env.afore_home)
+    own = {live.name, f"{live.name}-wal", f"{live.name}-shm"}
+    files = [str(path) for path in sorted(live.parent.iterdir()) if path.name not in own]
+    if phrase:
+        files += _lists_with(env, archive, fold(phrase))
+    transcripts = dict.fromkeys(path for loss in losses for path in loss.transcripts)
+    return Remains(tuple(transcripts), _records(env, losses, ref, phrase), tuple(files))
+
+
+def _records(
+    env: Environment, losses: Sequence[Loss], ref: SessionRef | None, phrase: str | None
+) -> tuple[str, ...]:
+    ids = [loss.ref.removeprefix("session:") for loss in losses]
+    number = ref.number if ref else None
+
+    def is_concerned(text: str) -> bool:
+        if phrase:
+            return fold(phrase) in fold(text)
+        return any(
+            any(whole.startswith(cited) for whole in ids)
+            for cited, event in _CITATION.findall(text)
+            if number is None or not event or int(event) == number
+        )
+
+    with open_catalog(env, all_projects=True) as catalog:
+        return tuple(
+            str(entry.ref)
+            for entry in catalog.entries(EVERY_RECORD)
+            if entry.path.is_file() and is_concerned(decode_saved(entry.path.read_bytes()).text)
+        )
+
+
+def _lists_with(env: Environment, archive: Archive, folded: str) -> list[str]:
+    """Sessions are placed, and transcripts found again, by names that therefore have to stay."""
+    lists = [env.afore_home / "projects.json", env.afore_home / "config.toml"]
+    found = [p for p in lists if p.is_file() and folded in fold(decode_saved(p.read_bytes()).text)]
+    if any(folded in fold(path) for path in progress_by_path(archive)):
+        return [*map(str, found), f"{archive_path(env.afore_home)} (the paths of transcripts)"]
+    return list(map(str, found))

@@ -1,0 +1,67 @@
+"""What forgetting erased or would erase, and what it cannot reach, as text."""
+
+import json
+from collections.abc import Sequence
+
+from afore.actions.forget import Forgetting
+from afore.archive.erasure import Loss
+from afore.archive.phrases import MARK
+from afore.base.text import counted
+from afore.render.style import Style
+
+_LISTED = 20
+
+
+def render_forgetting(result: Forgetting, style: Style) -> str:
+    if not (result.sessions or result.guards_phrase):
+        return "\n".join(["The archive holds nothing of that.", *_outlook(result)])
+    lines = [_headline(result), *loss_lines(result.sessions, style)]
+    if result.scrubbed and (result.sessions or result.labels):
+        lines.append(f"Scrubbed: {', '.join(result.scrubbed)}.")
+    remains = result.out_of_reach
+    lines += ["Out of reach:", *_capped([f"the agent's file {p}" for p in remains.transcripts])]
+    lines += _capped([f"the record {ref}" for ref in remains.records])
+    lines += _capped([f"afore's file {path}" for path in remains.files])
+    lines.append("  bundles and documents exported earlier, backups, and git history")
+    return style.paint("\n".join(lines + _outlook(result)))
+
+
+def loss_lines(losses: Sequence[Loss], style: Style) -> list[str]:
+    return _capped([f"{style.paint(loss.ref)} {_extent(loss)}" for loss in losses])
+
+
+def _headline(result: Forgetting) -> str:
+    sessions = counted(len(result.sessions), "session")
+    if not result.guards_phrase:
+        events = counted(sum(loss.erased_events for loss in result.sessions), "event")
+        return f"{'Erased' if result.applied else 'Would erase'} {events} in {sessions}:"
+    events = counted(sum(loss.rewritten_events for loss in result.sessions), "event")
+    labels = counted(result.labels, "title or path", "titles or paths")
+    verb = "became" if result.applied else "would become"
+    also = f", and in {labels}" if result.labels else ""
+    return f"The phrase {verb} {MARK} in {events} of {sessions}{also}" + ".:"[bool(result.sessions)]
+
+
+def _extent(loss: Loss) -> str:
+    events = counted(loss.erased_events + loss.rewritten_events, "event")
+    if loss.whole:
+        return f"({loss.agent}): the whole session, {events}"
+    return f"({loss.agent}): {'' if loss.erased_events else 'a phrase in '}{events}"
+
+
+def _outlook(result: Forgetting) -> list[str]:
+    lines = []
+    if result.guards_phrase:
+        lines.append(f"It {'is' if result.applied else 'would be'} kept out of later sessions too.")
+    if name := result.captured_again:
+        entry = json.dumps(name, ensure_ascii=False)
+        lines.append(
+            f"Later sessions of {name} will be captured. To prevent that, put "
+            f"exclude = [{entry}] under [history] in afore's config.toml."
+        )
+    return lines
+
+
+def _capped(items: list[str]) -> list[str]:
+    more = [f"and {len(items) - _LISTED:,} more; --json lists all"] * (len(items) > _LISTED)
+    return [f"  {item}" for item in items[:_LISTED] + more]
