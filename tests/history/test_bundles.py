@@ -47,6 +47,7 @@ def test_a_bundle_restores_history_and_nothing_doubles(machine, session, laptop)
     assert (first["new_sessions"], second["events"], second["unchanged_sessions"]) == (2, 0, 2)
     assert sys.platform == "win32" or bundle.stat().st_mode & 0o077 == 0
     assert laptop.json("search", "tamarind")["hits"][0]["ref"] == f"{session.ref}@1"
+    assert len(laptop.json("list", "episodes")["items"]) == 1
     share_transcripts(machine, laptop)
     assert laptop.json("sync")["events_added"] == 0
     for each in (session, fork):

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from contextlib import closing
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from afore.archive.phrases import MARK, fold, guards_for, redacted
 from support.erasing import archive_of, places_with, refs, texts
+from support.machine import FIXTURES
 from support.transcripts import ClaudeSession, CodexSession
 
 LONG = "a line that both sessions read\n" * 40
@@ -112,12 +114,35 @@ def test_the_earlier_text_of_a_revised_event_goes_too(machine, project):
     assert not places_with(machine, "tamarind")
 
 
+def test_what_was_derived_from_an_event_goes_with_it(project):
+    session = ClaudeSession(project).prompt("Fix it")
+    session.command("pytest", "KeyError: 'tamarind'", exit_code=1)
+    session.edit(project.root / "cart.py", "a", "b").command("pytest", "1 passed")
+    assert project.json("list", "episodes")["items"]
+
+    project.run("forget", f"{session.ref}@3", "--yes")
+
+    assert not project.json("list", "episodes")["items"]
+    project.run("recap")
+
+
+@pytest.mark.parametrize("agent", ["cursor", "codex", "copilot", "gemini", "opencode", "pi"])
+def test_every_agents_sessions_stay_forgotten(machine, agent):
+    shutil.copytree(FIXTURES / "homes" / agent, machine.home, dirs_exist_ok=True)
+    first, *others = sorted(refs(machine))
+
+    gone = {loss["ref"] for loss in machine.json("forget", first, "--yes")["sessions"]}
+
+    assert machine.json("sync", "--rebuild")["events_added"] == 0
+    assert refs(machine) == set(others) - gone
+
+
 def test_a_phrase_is_replaced_everywhere_and_kept_out_later(machine, project, secret):
     project.run("add", "Ship TAMARIND in May")
     project.run("sync")
     before = texts(project, secret)
 
-    result = project.json("forget", "--phrase", "TamaRind", "--yes")
+    result = project.json("forget", "--phrase", "TamaRind", "--keep-records", "--yes")
 
     assert result["out_of_reach"]["records"] == ["ship-tamarind-in-may"]
     events = project.json("show", secret.ref)["events"]

@@ -24,6 +24,7 @@ from afore.archive.bundle_lines import Line
 from afore.archive.bundle_merge import ForgettingMerge, SessionMerge
 from afore.archive.connection import Archive, archive_path, write_archive
 from afore.archive.erasure import Loss
+from afore.archive.outlining import outline_sessions
 from afore.archive.sessions import session_rows
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
@@ -133,6 +134,7 @@ def import_bundle(
         warnings = []
         if apply:
             batch.commit()
+            outline_sessions(archive)
             warnings = finish_scrubbing(env, archive)
             follow_archive(env.afore_home)
     return Imported(path, apply, erases, **merge.counts, warnings=tuple(warnings))

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from afore.archive.batch import Batch
 from afore.archive.events import select_events
 from afore.archive.forgotten import Trace, title_trace
+from afore.archive.outlining import outline_session
 from afore.archive.phrases import PhraseGuard, redacted
 from afore.archive.redaction import redact_events, redact_labels
 from afore.archive.scrubbing import owe_scrubbing
@@ -144,6 +145,7 @@ class Erasure:
         whole = run(query, (session,)).fetchone() is None
         if erased:
             run("DELETE FROM contents WHERE session = ?", (session,))
+        outline_session(self._batch.archive, session)
         if whole:
             self._empty(session)
         else:

@@ -22,7 +22,7 @@ def render_forgetting(result: Forgetting, style: Style) -> str:
     lines += ["Out of reach:", *_capped([f"the agent's file {p}" for p in remains.transcripts])]
     lines += _capped([f"the record {ref}" for ref in remains.records])
     lines += _capped([f"afore's file {path}" for path in remains.files])
-    lines.append("  bundles and documents exported earlier, backups, and git history")
+    lines.append("  bundles and documents exported earlier, backups, git history and other clones")
     return style.paint("\n".join(lines + _outlook(result)))
 
 
@@ -37,6 +37,8 @@ def _headline(result: Forgetting) -> str:
         return f"{'Erased' if result.applied else 'Would erase'} {events} in {sessions}:"
     events = counted(sum(loss.rewritten_events for loss in result.sessions), "event")
     labels = counted(result.labels, "title or path", "titles or paths")
+    if not (result.sessions or result.labels):
+        return "No stored event, title or path holds the phrase."
     verb = "became" if result.applied else "would become"
     also = f", and in {labels}" if result.labels else ""
     return f"The phrase {verb} {MARK} in {events} of {sessions}{also}" + ".:"[bool(result.sessions)]
