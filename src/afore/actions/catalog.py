@@ -16,6 +16,7 @@ from afore.base.refs import RecordRef
 from afore.base.text import counted
 from afore.base.values import frozen
 from afore.index.query import Query
+from afore.index.records.cards import read_cards
 from afore.index.records.filters import EVERY_RECORD, LIVE_RECORDS, RecordFilter
 from afore.index.records.names import (
     Place,
@@ -31,6 +32,7 @@ from afore.index.records.ranking import Ranked, rank
 from afore.index.records.shelf_index import Row, Selection, ShelfIndex
 from afore.index.records.upkeep import Upkeep, drop_indexes, is_unusable, purge
 from afore.index.relevance import WEAK_BELOW, on_scale
+from afore.records.cards import Card
 from afore.records.model import Link, ParsedRecord, Record, Status
 from afore.records.stores import Shelf, shelves
 
@@ -132,6 +134,16 @@ class Catalog:
             if selection
             for row in sorted(index.rows(selection), key=lambda row: (row.record.id, row.path))
         ]
+
+    @_mending
+    def cards(self) -> list[Card]:
+        """One for each record, whatever its status."""
+        return read_cards(self._indexes, self._successions)
+
+    @_mending
+    def entry_of(self, card: Card) -> Entry:
+        index = next(index for index in self._indexes if index.shelf is card.shelf)
+        return self._entry(index, index.rows(Selection("path = ?", (card.file,)))[0])
 
     @_mending
     def find(self, ref: RecordRef) -> Entry | None:

@@ -8,7 +8,7 @@ from afore.records.model import Importance, Record
 QUOTING_TOKENS = 34
 """Kept free in every pack, for the marks and the preamble around what an agent gets."""
 
-_LONGEST_SUMMARY = 1200
+LONGEST_SUMMARY = 1200
 _MOST_NAMED = 8
 
 
@@ -17,7 +17,7 @@ def record_entry(
 ) -> str:
     """A record's title and summary, or `text` in place of the summary."""
     weight = "critical " * (record.importance is Importance.CRITICAL)
-    text = clip(record.summary, _LONGEST_SUMMARY) if text is None else text
+    text = clip(record.summary, LONGEST_SUMMARY) if text is None else text
     return entry(ref, record.title, [f"{weight}{record.kind}", *facts], text)
 
 

@@ -1,0 +1,59 @@
+"""What a pack holds."""
+
+from dataclasses import field
+from datetime import date
+
+from afore.actions.freshness import Freshness
+from afore.base.values import frozen
+from afore.records.model import Importance, Kind, Store
+
+
+@frozen(kw_only=True)
+class Item:
+    """One entry of a pack."""
+
+    ref: str
+    source: str
+    title: str
+    text: str
+    worker: int | None = None
+    """The one worker who gets it. None when all do."""
+    entry: str = field(repr=False)
+    """As it reads in the pack."""
+
+
+@frozen(kw_only=True)
+class RecordItem(Item):
+    """A record. Its text is its summary, or all of a brief."""
+
+    kind: Kind
+    importance: Importance
+    store: Store
+    paths: tuple[str, ...]
+    exception_to: tuple[str, ...]
+    freshness: Freshness
+    observation: str | None
+    """What was seen of a changed or missing citation."""
+
+
+@frozen(kw_only=True)
+class HistoryItem(Item):
+    """The words around a match in an earlier session."""
+
+    agent: str
+    date: date
+
+
+@frozen(kw_only=True)
+class Pack:
+    """Entries in order of need, within a budget."""
+
+    items: tuple[Item, ...]
+    omitted: tuple[str, ...]
+    """All that applies and did not fit."""
+    critical_omitted: tuple[str, ...]
+    """Those of them that are critical. `context` fails instead."""
+    budget: int
+    warnings: tuple[str, ...]
+    text: str = field(repr=False)
+    """The whole pack in words. With the marks of quoted data around it, it is within budget."""

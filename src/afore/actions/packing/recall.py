@@ -1,0 +1,51 @@
+"""What the text of a request adds to its pack."""
+
+import sqlite3
+
+from afore.actions.catalog import Catalog, RecordFilter
+from afore.actions.finding.hits import Filters, HistoryHit, Source
+from afore.actions.packing.items import HistoryItem
+from afore.actions.search import search
+from afore.base.environment import Environment
+from afore.base.errors import AforeError
+from afore.base.text import clip
+from afore.index.query import parse_query
+from afore.packs.wording import entry
+from afore.records.model import Status
+
+_MOST_RECORDS = 20
+_MOST_HITS = 3
+
+
+def record_ranks(catalog: Catalog, text: str) -> dict[str, int]:
+    """The active records that match well, by ref."""
+    wanted = RecordFilter(statuses=(Status.ACTIVE,))
+    matches = catalog.search(parse_query(text), wanted, _MOST_RECORDS)
+    return {str(match.entry.ref): rank for rank, match in enumerate(matches) if not match.weak}
+
+
+def history_hits(env: Environment, text: str, warnings: list[str]) -> list[HistoryHit]:
+    """A few strong hits. Trouble with history costs a warning, and never the pack."""
+    try:
+        found = search(env, text, Filters(sources=(Source.HISTORY,)), limit=_MOST_HITS * 3)
+    # tantivy reports a damaged index as a ValueError.
+    except (AforeError, OSError, sqlite3.Error, ValueError) as error:
+        warnings.append(f"History was not searched. {error}")
+        return []
+    warnings += found.warnings
+    return [hit for hit in found.hits if isinstance(hit, HistoryHit) and not hit.weak][:_MOST_HITS]
+
+
+def history_item(hit: HistoryHit, worker: int | None) -> HistoryItem:
+    facts = [f"history of {hit.date}", f"{hit.agent} {hit.kind}"]
+    facts += [f"worker {worker} only"] * bool(worker)
+    return HistoryItem(
+        ref=hit.ref,
+        source=hit.source,
+        title=hit.title,
+        text=hit.text,
+        worker=worker,
+        entry=entry(hit.ref, clip(hit.title, 80), facts, " ".join(hit.text.split())),
+        agent=hit.agent,
+        date=hit.date,
+    )

@@ -1,0 +1,160 @@
+"""Which records a pack should have, and in what order."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import field
+from typing import NamedTuple
+
+from afore.base.values import frozen
+from afore.packs.places import Place, why_it_applies
+from afore.packs.routes import Route
+from afore.records.cards import Card
+from afore.records.model import Importance, Kind, LinkType, Store
+
+_NO_PATH = "no path was given"
+
+_KINDS = (Kind.BRIEF, Kind.CONSTRAINT, Kind.REJECTED, Kind.DECISION, Kind.PREFERENCE, Kind.LESSON)
+_ORDER = {
+    value: rank
+    for values in (Importance, Store, (*_KINDS, Kind.NOTE))
+    for rank, value in enumerate(values)
+}
+_CRITICAL, _BRIEF, _PRESSING, _ROUTINE = range(4)
+
+
+@frozen
+class Occasion:
+    """What a pack is for."""
+
+    routes: tuple[Route, ...]
+    """The task, then the profiles."""
+    places: tuple[Place, ...] = ()
+    working_folder: Place = field(default=Place("", is_folder=True))
+    """With no places, it decides which collections apply."""
+    ranks: Mapping[str, int] = field(default_factory=dict)
+    """Of the records that match the text, by ref. The best has 0."""
+
+
+class Verdict(NamedTuple):
+    """Whether a record belongs in a pack, before any budget."""
+
+    card: Card
+    reason: str
+    applies: bool
+    rank: int | None = None
+    """How it ranks for the text. A record tied to a given path ranks with the best."""
+
+    @property
+    def is_critical(self) -> bool:
+        return self.card.importance is Importance.CRITICAL
+
+    @property
+    def is_routine(self) -> bool:
+        return _tier(self) == _ROUTINE
+
+
+def judge(cards: Iterable[Card], occasion: Occasion) -> list[Verdict]:
+    routing = _Routing(occasion.routes)
+    return [_verdict(card, occasion, routing) for card in cards]
+
+
+class _Routing(dict[tuple[Kind, Importance, tuple[str, ...]], tuple[bool, str]]):
+    """Whether some route loads records with these fields, and why."""
+
+    def __init__(self, routes: Sequence[Route]) -> None:
+        self._routes = routes
+
+    def __missing__(self, fields: tuple[Kind, Importance, tuple[str, ...]]) -> tuple[bool, str]:
+        kind, importance, tasks = fields
+        route = next((route for route in self._routes if route.loads(*fields)), None)
+        if tasks:
+            reason = f"it is {'' if route else 'only '}for {', '.join(tasks)}"
+        elif route:
+            what = kind if kind in route.kinds or importance != "critical" else importance
+            reason = f"{route.name} loads {what} records"
+        else:
+            reason = f"{self._routes[0].name} loads no {kind} records"
+        self[fields] = answer = route is not None, reason
+        return answer
+
+
+def _verdict(card: Card, occasion: Occasion, routing: _Routing) -> Verdict:
+    if card.withheld:
+        return _out(card, card.withheld)
+    is_routed, reason = routing[card.kind, card.importance, card.tasks]
+    rank = occasion.ranks.get(card.ref)
+    if not is_routed and (card.tasks or rank is None):
+        return _out(card, reason)
+    if rank is not None:
+        reason = f"{reason}; it matches the text" if is_routed else "it matches the text"
+    if card.paths or card.shelf.collection:
+        return _by_place(card, occasion, reason, rank)
+    return Verdict(card, reason, applies=True, rank=rank)
+
+
+def _by_place(card: Card, occasion: Occasion, reason: str, rank: int | None) -> Verdict:
+    collection = card.shelf.collection
+    if occasion.places:
+        if tie := why_it_applies(card, occasion.places):
+            return Verdict(card, f"{reason}; {tie}", applies=True, rank=0)
+        patterns = ", ".join(card.paths) or "**"
+        return _out(card, f"no path matches {patterns}" + f" in {collection}" * bool(collection))
+    if rank is not None or (not card.paths and occasion.working_folder.lies_in(collection)):
+        return Verdict(card, reason, applies=True, rank=rank)
+    return _out(card, f"it is for {', '.join(card.paths) or collection}, and {_NO_PATH}")
+
+
+def _out(card: Card, reason: str) -> Verdict:
+    return Verdict(card, reason, applies=False)
+
+
+def lacks_a_path(verdict: Verdict) -> bool:
+    return verdict.reason.endswith(_NO_PATH)
+
+
+def bundles(verdicts: Sequence[Verdict]) -> list[list[Verdict]]:
+    """The records that apply, most needed first. A rule and its exceptions stay together."""
+    chosen = sorted((verdict for verdict in verdicts if verdict.applies), key=_priority)
+    bundle_of = {verdict.card.ref: [verdict] for verdict in chosen}
+    exceptions = [verdict for verdict in chosen if excepted(verdict.card)]
+    cards = {verdict.card.ref: verdict.card for verdict in verdicts} if exceptions else {}
+    for exception in exceptions:
+        for ref in excepted(exception.card):
+            if cards[ref].withheld:
+                continue
+            brought = Verdict(
+                cards[ref], f"{exception.card.ref} is an exception to it", applies=True
+            )
+            rule, ours = bundle_of.setdefault(ref, [brought]), bundle_of[exception.card.ref]
+            if rule is not ours:
+                rule += ours
+                bundle_of.update((member.card.ref, rule) for member in ours)
+    ordered = (bundle_of[verdict.card.ref] for verdict in chosen)
+    return list({id(bundle): bundle for bundle in ordered}.values())
+
+
+def excepted(card: Card) -> list[str]:
+    return [ref for link_type, ref in card.links if link_type is LinkType.EXCEPTION_TO]
+
+
+def _tier(verdict: Verdict) -> int:
+    card = verdict.card
+    if card.importance is Importance.CRITICAL:
+        return _CRITICAL
+    if card.kind is Kind.BRIEF:
+        return _BRIEF
+    is_pressing = card.kind is Kind.CONSTRAINT or card.importance is Importance.HIGH
+    return _PRESSING if is_pressing or verdict.rank is not None else _ROUTINE
+
+
+def _priority(verdict: Verdict) -> tuple[object, ...]:
+    card, rank = verdict.card, verdict.rank
+    return (
+        _tier(verdict),
+        rank is None,
+        _ORDER[card.importance],
+        rank or 0,
+        _ORDER[card.shelf.store],
+        _ORDER[card.kind],
+        -card.created,
+        card.ref,
+    )
