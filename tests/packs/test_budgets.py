@@ -118,7 +118,8 @@ with stock.open_stock(Environment.current()) as s:
     words = subprocess.check_output([sys.executable, "-c", program], cwd=project.root, text=True)
 
     assert "[frozen]" in words
-    assert not {"click", "pathspec", "yaml", "tantivy", "hashlib", "re2"} & set(words.split())
+    heavy = {"click", "pathspec", "yaml", "hashlib", "re2", "afore.actions.history"}
+    assert not heavy & set(words.split())
 
 
 def test_a_route_is_over_budget_only_for_the_kinds_that_it_loads():
