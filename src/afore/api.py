@@ -9,6 +9,8 @@ from afore.actions.edit import edit
 from afore.actions.file_at import file_at
 from afore.actions.finding.hits import Filters, HistoryHit, Hit, RecordHit, Source
 from afore.actions.forget import Unwanted, forget
+from afore.actions.forget_phrase import forget_phrase
+from afore.actions.forget_records import UnwantedRecords, forget_records
 from afore.actions.init import init
 from afore.actions.lifecycle import accept, retire
 from afore.actions.list_labels import list_collections, list_subjects, list_tags
@@ -18,6 +20,7 @@ from afore.actions.list_sessions import Selection, list_sessions
 from afore.actions.list_work import list_commits, list_episodes, list_plans
 from afore.actions.recap import recap
 from afore.actions.search import SearchResult, search
+from afore.actions.setup import setup
 from afore.actions.show_record import show_record
 from afore.actions.show_session import Page, show_session
 from afore.actions.sync import sync
@@ -52,6 +55,7 @@ __all__ = [
     "Status",
     "Store",
     "Unwanted",
+    "UnwantedRecords",
     "UsageError",
     "accept",
     "add",
@@ -61,6 +65,8 @@ __all__ = [
     "export_history",
     "file_at",
     "forget",
+    "forget_phrase",
+    "forget_records",
     "import_bundle",
     "init",
     "list_collections",
@@ -76,6 +82,7 @@ __all__ = [
     "recap",
     "retire",
     "search",
+    "setup",
     "show_record",
     "show_session",
     "sync",

@@ -19,7 +19,7 @@ from afore.records import drafts, vocabulary
 from afore.records.editing import new_file
 from afore.records.guards import guards_against, read_guards
 from afore.records.model import Importance, Kind, Link, LinkType, Record, Status, Store
-from afore.records.naming import checked_id
+from afore.records.naming import checked_id, folded
 from afore.records.parsing import parse_record
 from afore.records.stores import Shelf
 
@@ -167,13 +167,13 @@ def _save(revision: Revision, proposal: _Proposal) -> Added:
     links = dict.fromkeys(linking.link_to(revision, shelf, *end) for end in ends)
     record = replace(_placed(revision, proposal, shelf, olds), links=tuple(links))
     # Two branches may each keep the title, so then the text tells their ids apart.
-    record = placing.named(record, shelf, everything, seed=proposal.body if olds else "")
+    keeps_title = any(folded(old.record.title) == folded(record.title) for old in olds)
+    record = placing.named(record, shelf, everything, seed=proposal.body * keeps_title)
     path, (data, record) = shelf.folder / f"{record.id}.md", _file(record, proposal.body)
     revision.put(path, data, shelf)
     _supersede(revision, record, shelf, olds)
-    ref = placing.ref_on(shelf, record.id, everything, revision.warnings)
     return Added(
-        ref=ref,
+        ref=placing.ref_on(shelf, record.id, everything, revision.warnings),
         title=record.title,
         kind=record.kind,
         status=record.status,

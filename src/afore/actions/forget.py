@@ -65,7 +65,7 @@ def forget(
     env: Environment, unwanted: Unwanted, *, apply: bool = False, user_approved: bool = False
 ) -> Forgetting:
     """Work out what would go; with `apply`, erase it and keep it from being stored again."""
-    _check(unwanted)
+    check_unwanted(unwanted)
     if apply:
         author_of(env, user_approved=user_approved).require_trust("Forgetting")
         capture(env)  # What is not read yet could otherwise arrive afterwards.
@@ -95,7 +95,7 @@ def forget(
     )
 
 
-def _check(unwanted: Unwanted) -> None:
+def check_unwanted(unwanted: Unwanted) -> None:
     named = [unwanted.ref, unwanted.project, unwanted.phrase, unwanted.excluded or None]
     if sum(part is not None for part in named) != 1:
         raise UsageError("Name one thing to forget: a ref, --project, --phrase or --excluded.")

@@ -52,6 +52,7 @@ class KeptGuard:
     """A guard and its file."""
 
     guard: Guard
+    shelf: Shelf
     path: Path
 
 
@@ -82,7 +83,7 @@ def read_guards(shelves: Iterable[Shelf], warnings: list[str]) -> list[KeptGuard
             continue
         for path in paths:
             if guard := _guard_in(path):
-                found.append(KeptGuard(guard, path))
+                found.append(KeptGuard(guard, shelf, path))
             else:
                 warnings.append(f"{path} cannot be read as a guard, and is left out.")
     return found

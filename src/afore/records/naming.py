@@ -25,9 +25,12 @@ def folded(text: str) -> str:
 
 
 def ids_for(title: str, seed: str = "") -> Iterator[str]:
-    """Ids for a title, best first. The later ones come from it and `seed`, so branches agree."""
+    """Ids for a title, best first. A suffix comes from the title, so branches agree.
+
+    With a `seed`, every id has a suffix, which depends on that too.
+    """
     slug = _slug(title)
-    if slug and not _DEVICES.fullmatch(slug):
+    if slug and not seed and not _DEVICES.fullmatch(slug):
         yield slug
     for attempt in count():
         digest = hashlib.sha256(f"{attempt}:{folded(title)}{folded(seed)}".encode()).hexdigest()

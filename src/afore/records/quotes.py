@@ -50,7 +50,9 @@ def objection(record: Record, body: str, quote: str, sentences: str, prompt: str
         return "the text below the title says more than the user did"
     if any(not terms(re.sub(r"\\.", " ", p)) & terms(sentences) for p in record.forbid):
         return "a forbid pattern has none of the user's words"
-    if record.kind is not Kind.REJECTED and _is_reversed(f"{record.title}\n\n{body}", sentences):
+    # The title of a rejected approach names what is not to be done.
+    claim = f"not {record.title}" if record.kind is Kind.REJECTED else record.title
+    if _is_reversed(f"{claim}\n\n{body}", sentences):
         return "the record and the user's sentence differ in what they negate"
     return None
 

@@ -1,0 +1,39 @@
+"""Forgetting a phrase in both places that hold words: records and history."""
+
+from dataclasses import replace
+
+from afore.actions.forget import Forgetting, Unwanted, check_unwanted, forget
+from afore.actions.forget_records import RecordsForgetting, UnwantedRecords, forget_records
+from afore.base.environment import Environment
+from afore.base.values import frozen
+
+
+@frozen
+class PhraseForgetting(Forgetting):
+    """What history loses, and the records that go."""
+
+    records: RecordsForgetting
+
+
+def forget_phrase(
+    env: Environment,
+    unwanted: UnwantedRecords,
+    *,
+    force: bool = False,
+    apply: bool = False,
+    user_approved: bool = False,
+    plan: str | None = None,
+) -> PhraseForgetting:
+    """Records go first: they are what can stand in the way, and then nothing is erased."""
+    in_history = Unwanted(phrase=unwanted.phrase, force=force)
+    check_unwanted(in_history)
+    records = forget_records(env, unwanted, apply=apply, user_approved=user_approved, plan=plan)
+    history = forget(env, in_history, apply=apply, user_approved=user_approved)
+    going = set() if apply else {item.ref for item in records.items}
+    staying = tuple(ref for ref in history.out_of_reach.records if ref not in going)
+    history = replace(
+        history,
+        out_of_reach=replace(history.out_of_reach, records=staying),
+        warnings=(*records.warnings, *history.warnings),
+    )
+    return PhraseForgetting(**vars(history), records=records)
