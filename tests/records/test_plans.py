@@ -1,9 +1,5 @@
-import os
 import shutil
-import signal
 import stat
-import sys
-import traceback
 from dataclasses import replace
 from itertools import count
 
@@ -12,14 +8,11 @@ import pytest
 from afore.base.errors import AforeError
 from afore.base.plans import FileChange, Plan, current_bytes
 from afore.base.writer import apply, recover, writing
+from support.forking import FORKS, at_step, exit_code, fork, killed
 
-pytestmark = [
-    pytest.mark.skipif(not hasattr(os, "fork"), reason="the writers are forked"),
-    pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning"),
-]
+pytestmark = FORKS
 
 BEFORE = {"edited.md": (b"old", 0o640), "deleted.md": (b"gone", 0o600)}
-FILE_OPERATIONS = {"open", "os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod"}
 
 
 def prepare(folder):
@@ -48,42 +41,6 @@ def state(folder):
         )
         for path in folder.rglob("*")
     }
-
-
-def fork(work, *arguments):
-    if child := os.fork():
-        return child
-    try:
-        work(*arguments)
-    except BaseException:  # noqa: BLE001 - a child must never return into pytest
-        traceback.print_exc()
-        os._exit(1)
-    os._exit(0)
-
-
-def exit_code(child):
-    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-
-
-def killed(should_die, work, *arguments):
-    """Whether a child that does `work` was killed, before the first file operation chosen."""
-
-    def audit(event, details):
-        if event in FILE_OPERATIONS and should_die(event, details):
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    def child():
-        sys.addaudithook(audit)
-        work(*arguments)
-
-    code = exit_code(fork(child))
-    assert code in (0, -signal.SIGKILL)
-    return code != 0
-
-
-def at_step(step):
-    steps = count()
-    return lambda *_: next(steps) == step
 
 
 def before_the_last_file(event, details):
