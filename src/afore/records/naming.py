@@ -1,6 +1,5 @@
 """Ids: readable, in any script, and good as file names on every system."""
 
-import hashlib
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -32,6 +31,8 @@ def ids_for(title: str, seed: str = "") -> Iterator[str]:
     slug = _slug(title)
     if slug and not seed and not _DEVICES.fullmatch(slug):
         yield slug
+    import hashlib  # noqa: PLC0415 - readers load this module too, for `folded`
+
     for attempt in count():
         digest = hashlib.sha256(f"{attempt}:{folded(title)}{folded(seed)}".encode()).hexdigest()
         yield f"{slug or 'record'}-{digest[:6]}"
