@@ -2,6 +2,7 @@
 
 from afore.actions.add import add
 from afore.actions.bundles import export_history, import_bundle
+from afore.actions.check import CheckResult, check
 from afore.actions.context import ContextPack, PackRequest, context
 from afore.actions.curation.changes import Changes
 from afore.actions.doctor import doctor
@@ -35,6 +36,7 @@ from afore.records.model import Importance, Kind, Status, Store
 __all__ = [
     "AforeError",
     "Changes",
+    "CheckResult",
     "ContextPack",
     "Environment",
     "EventKind",
@@ -59,6 +61,7 @@ __all__ = [
     "UsageError",
     "accept",
     "add",
+    "check",
     "context",
     "doctor",
     "edit",

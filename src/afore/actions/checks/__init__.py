@@ -1,0 +1,1 @@
+"""The rules of `afore check`: one module for each family, listed in `families`."""

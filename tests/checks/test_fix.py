@@ -1,0 +1,60 @@
+"""`afore check --fix`."""
+
+import pytest
+
+from support.checks import CODE, WHY, rules
+from support.records import write_record
+
+
+def test_fix_mends_the_unambiguous_and_keeps_every_other_byte(shop):
+    text = (
+        "---\n# Ours\ntype: ADR\nstatus: Accepted # since May\npaths: [*.py, '*.md']\nx: no\n---\n"
+    )
+    old = shop.write(".afore/records/old.md", f"{text}# Floats\n".replace("\n", "\r\n"))
+    write_record(shop, "new", "Prices are cents", WHY, aliases=["newer"], supersedes=["old"])
+    write_record(shop, "vat", "VAT is rounded once", WHY, links={"depends_on": ["newer"]})
+    before = old.read_bytes()
+
+    assert "+status: retired" in shop.run("check", "--fix", "--dry-run", status=1).stdout
+    assert old.read_bytes() == before
+    assert rules(shop, "--fix") == []
+
+    mended = before.replace(b"ADR", b"decision").replace(b"Accepted", b"retired")
+    assert old.read_bytes() == mended.replace(b"*.py", b'"*.py"')
+    assert "depends_on: [new]" in shop.read(".afore/records/vat.md")
+    assert shop.json("check", "--fix")["fixes"]["findings"] == []
+
+
+@pytest.mark.parametrize(
+    "paths", ["*.py", "**/*.py, *.md", "\n  - *.py # code", "[*.py,**/v?t.py]"]
+)
+def test_fix_quotes_a_glob_in_any_shape(shop, paths):
+    shop.write(".afore/records/a.md", f"---\npaths: {paths}\n---\n# Prices are cents\n\n{WHY}\n")
+
+    assert "front-matter" in rules(shop)
+    assert rules(shop, "--fix") == []
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["status: Superseded by 0005", "kind: Rule\ntitle: a: b\npaths: [*.py]", "importance: urgent"],
+)
+def test_fix_leaves_what_needs_a_person(shop, header):
+    text = f"---\n{header}\n---\n# Prices are cents\n\n{WHY}\n"
+    shop.write(".afore/records/a.md", text)
+
+    assert shop.json("check", "--fix", status=None)["fixable"] == 0
+    assert shop.read(".afore/records/a.md") == text
+
+
+@pytest.mark.parametrize("is_changed", [False, True])
+def test_fix_follows_a_rename_only_while_the_code_is_unchanged(shop, is_changed):
+    shop.run("add", "VAT", "--body", WHY, "--evidence", "file:billing/vat.py#calc_vat")
+    before = shop.read(".afore/records/vat.md")
+    shop.git("mv", "billing/vat.py", "billing/tax.py")
+    shop.commit()
+    shop.write("billing/tax.py", CODE.replace("20", "21") if is_changed else CODE)
+
+    assert rules(shop, "--fix") == ["citation-changed"] * is_changed
+    after = before if is_changed else before.replace("vat.py", "tax.py")
+    assert shop.read(".afore/records/vat.md") == after
