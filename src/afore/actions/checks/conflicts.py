@@ -9,7 +9,7 @@ from afore.actions.checks.filed import Filed
 from afore.actions.checks.findings import Finding, Rule, Severity
 from afore.actions.checks.graph import Graph
 from afore.actions.checks.survey import Survey
-from afore.records.model import Kind, Link, LinkType
+from afore.records.model import Kind, Link, LinkType, Record
 from afore.records.similarity import overlap, similar_pairs, terms
 from afore.records.subjects import SETTLING_LINKS, Scope, Subjects, scope_of, scopes_overlap
 
@@ -25,8 +25,9 @@ _NEGATION = re.compile(
 )
 _EMPHASIS = re.compile(r"(?i)\b(?:always|ever|longer)\b")
 _NUMBER = re.compile(r"\b\d+(?:[.,]\d+)*\b")
-# Far above what `add` shows as similar: nobody asked for this advice, so it has to be right.
-_ALIKE = 0.8
+# Above what `add` shows as similar: nobody asked for this advice, so it has to be right.
+_ALIKE = 0.6
+_TITLES_ALIKE = 0.75
 _NEIGHBOURS = 5
 
 
@@ -108,8 +109,10 @@ def _stance(filed: Filed) -> bool:
 
 
 def _twins(graph: Graph) -> dict[Filed, Filed]:
+    """Titles are paired first: they are short, and a template gives many records one summary."""
     found: dict[Filed, Filed] = {}
-    for pair in similar_pairs([filed.record for filed in graph.live], _ALIKE):
+    titles = [Record(filed.id, filed.record.title) for filed in graph.live]
+    for pair in similar_pairs(titles, _TITLES_ALIKE):
         one, other = graph.live[pair.first], graph.live[pair.second]
         if other not in found and _say_the_same(one, other) and _is_open(graph, one, other):
             found[other] = one
@@ -117,12 +120,13 @@ def _twins(graph: Graph) -> dict[Filed, Filed]:
 
 
 def _say_the_same(one: Filed, other: Filed) -> bool:
-    """A template gives many records one summary, so the titles have to agree too."""
     ours, theirs = one.record.title, other.record.title
-    agree = _NUMBER.findall(ours) == _NUMBER.findall(theirs) and _stance(one) == _stance(other)
-    fewer, more = sorted((terms(ours), terms(theirs)), key=len)
+    if _NUMBER.findall(ours) != _NUMBER.findall(theirs) or _stance(one) != _stance(other):
+        return False
     # One may add a word. If each has a word of its own, they are likely about two things.
-    return agree and fewer <= more and overlap(fewer, more) > 0.6
+    fewer, more = sorted((terms(ours), terms(theirs)), key=len)
+    gists = (terms(f"{filed.record.title}\n{filed.record.summary}") for filed in (one, other))
+    return fewer <= more and overlap(*gists) >= _ALIKE
 
 
 def _is_open(graph: Graph, one: Filed, other: Filed) -> bool:

@@ -18,7 +18,7 @@ RULES = (INVALID_PATTERN, OUTSIDE_REPOSITORY, UNMATCHED_PATTERN)
 _OUTSIDE = re.compile(
     r"(?:^|[/\\])\.\.(?:[/\\]|$)|^~[/\\]|^[A-Za-z]:[/\\]|^/(?:home|Users)/[^/*]+/"
 )
-_WILDCARD = re.compile(r"\[.*\]|[*?/]|\\.")
+_WILDCARD = re.compile(r"\[.*\]|[*?]|\\.")
 
 
 def find(survey: Survey) -> Iterator[Finding]:
@@ -71,7 +71,7 @@ def _unmatched(survey: Survey) -> Iterator[Finding]:
 
 def _matches(listing: str, collection: str, pattern: str) -> bool:
     """Only the names that hold the pattern's longest plain piece are tried."""
-    piece = max(_WILDCARD.split(pattern.strip()), key=len)
+    piece = max((part.strip("/") for part in _WILDCARD.split(pattern.strip())), key=len)
     position = 1
     while 0 <= (found := listing.find(piece, position)) < len(listing):
         start, end = listing.rfind("\0", 0, found) + 1, listing.find("\0", found)

@@ -29,6 +29,12 @@ _CHOICES: Mapping[str, Mapping[str, str]] = {
     "status": STATUSES,
     "importance": IMPORTANCES,
 }
+_USUAL_LINE = "|".join(
+    rf"{key}: (?:{'|'.join({*_CHOICES[key].values()})})" if key in _CHOICES else rf"{key}:.*"
+    for key in {*FIELDS.values()}
+)
+# Front matter as afore writes it, which need not be parsed again to see how it is spelled.
+_USUAL = re.compile(rf"---\n(?:(?:{_USUAL_LINE})\n)*---\n")
 _QUOTED_OR_COMMENT = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(?<!\S)#.*"""
 _GLOB = r"\*(?:\{[^{}\s]*\}|\[[^\[\]\s]*\]|[^\s,\[\]{}])*"
 _BARE_GLOB = re.compile(
@@ -45,8 +51,9 @@ def find(survey: Survey) -> Iterator[Finding]:
             yield CONFLICT_MARKERS.at(filed.name, marked.line, marked.message, remedy)
             continue
         yield from (_of_flaw(filed, flaw) for flaw in flaws)
-        yield from _spellings(filed)
-        yield from _misspelt_keys(filed)
+        if not _USUAL.match(filed.text):
+            yield from _spellings(filed)
+            yield from _misspelt_keys(filed)
 
 
 def _of_flaw(filed: Filed, flaw: Flaw) -> Finding:
