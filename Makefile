@@ -12,7 +12,7 @@ INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check -c
 help:
 	@echo "make demo    search the bundled sample, in a scratch home under .demo/"
 	@echo "make test    run the tests; ARGS goes to pytest"
-	@echo "make lint    check style, types and layers"
+	@echo "make lint    check style, types, layers and the project's own records"
 	@echo "make bench   time afore beside its peers; ARGS goes to python -m bench.speed"
 	@echo "make pins    rewrite constraints.txt; ARGS=--upgrade takes the newest versions"
 
@@ -36,6 +36,8 @@ lint: $(VENV)/.installed-dev
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy" src bench sample
 	"$(BIN)/lint-imports"
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
+		HOME="$$scratch" AFORE_HOME="$$scratch/.afore" "$(BIN)/afore" check
 
 bench: $(VENV)/pyvenv.cfg
 	"$(BIN)/python" -m bench.speed $(ARGS)
