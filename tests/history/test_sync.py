@@ -341,3 +341,18 @@ def test_a_whole_output_outlives_the_side_file_that_held_it(machine, home, side_
     machine.run("sync", "--rebuild")
 
     assert refs(machine, "midpoint-walrus", "--event", "output") == [before]
+
+
+def test_an_index_of_several_shards_searches_and_revises_as_one(project, machine, monkeypatch):
+    monkeypatch.setattr("afore.index.history.writer.SHARD_CHARACTERS", 1)
+    sessions = []
+    for words in ("a pelican by the pier", "a pelican", "the pier"):
+        sessions.append(ClaudeSession(project).prompt(words))
+        project.run("sync")
+    assert len(list((machine.home / ".afore/index/history").glob("*/meta.json"))) > 2
+    assert refs(project, "pelican pier")[0] == f"{sessions[0].ref}@1"
+
+    sessions[0].path.write_bytes(sessions[0].path.read_bytes().replace(b"pelican", b"penguin"))
+
+    assert refs(project, "pelican") == [f"{sessions[1].ref}@1"]
+    assert refs(project, "penguin") == [f"{sessions[0].ref}@1"]

@@ -142,3 +142,10 @@ def test_searching_leaves_the_repository_untouched(project):
     project.at("web/src").run("search", "tea")
 
     assert project.git("status", "--porcelain", "--ignored") == ""
+
+
+def test_a_prompt_comes_with_its_answer(project):
+    session = ClaudeSession(project).prompt("Should the kiosk cache menus?").reply("Let me look.")
+    session.reply("No: they change hourly.").prompt("Thanks").reply("You are welcome.")
+
+    assert project.json("search", "kiosk menus")["hits"][0]["answer"] == "No: they change hourly."

@@ -56,6 +56,7 @@ CASES = [
     ("github", "Hosted on GitHub"),
     ("server", "Subclass HTTPServer here"),
     ("lockfile", "Leave the lock file alone"),
+    ("work tree", "Remove the worktree"),
     ("refunding", "We refunded it"),
     ("choose", "We chose Postgres"),
 ]
@@ -90,6 +91,13 @@ def test_a_question_finds_its_answer_and_a_stray_word_is_weak(project, store):
 
     assert (answer["weak"], stray["weak"]) == (False, True)
     assert answer["score"] > stray["score"]
+
+
+def test_a_mistyped_word_still_finds_its_text(project, store):
+    store("Nothing of note happened")
+    meant = store("The migration was reverted")
+
+    assert found(project, "migartion") == [meant]
 
 
 def test_words_deep_in_a_long_text_are_found_and_shown(project, store):

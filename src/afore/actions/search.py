@@ -5,9 +5,10 @@ from dataclasses import field, replace
 from datetime import date
 
 from afore.actions.catalog import Catalog, open_catalog
-from afore.actions.finding.hits import Filters, Hit, Source
+from afore.actions.finding.hits import Filters, HistoryHit, Hit, Source
 from afore.actions.finding.in_history import HistorySearch
 from afore.actions.finding.in_records import record_filter, record_hits
+from afore.actions.freshness import FreshnessChecker
 from afore.actions.history import History, NotIndexed, Scope, open_history
 from afore.archive.connection import DamagedArchiveError
 from afore.base.checkouts import project_path
@@ -79,10 +80,11 @@ def search(
     terms = parse_query(query)
     filters = _with_project_path(env, filters or Filters())
     period = parse_period(filters.since, filters.until, env.today)
-    phrase = None if period else find_period(query, env.today)
+    # Text of several lines was pasted, and the times in a log are not what is being asked for.
+    phrase = None if period or "\n" in query.strip() else find_period(query, env.today)
     dates = Dates(period.first, period.last) if period else None
     with ExitStack() as opened:
-        sources = _Sources(env, filters, opened)
+        sources = _Sources(env, query, filters, opened)
         if phrase and (phrase.relative or _has_subject(phrase.rest)):
             terms = parse_query(phrase.rest if _has_subject(phrase.rest) else query)
             hits, fell_back = _hits_for_phrase(sources, terms, phrase, limit)
@@ -95,7 +97,7 @@ def search(
         history = sources.history
         return SearchResult(
             query=query,
-            hits=tuple(hits),
+            hits=sources.completed(hits, terms),
             searched=sources.searched(period),
             dates=dates,
             other_projects=() if _any_good(hits) or not limit else sources.elsewhere(terms, period),
@@ -112,7 +114,7 @@ def _hits_for_phrase(
     if _has_subject(phrase.rest) or sources.in_history is None:
         inside = sources.hits(terms, phrase.period, limit)
     else:
-        inside = [*sources.in_history.openings(terms, phrase.period, limit)]
+        inside = [*sources.in_history.openings(phrase.period, limit)]
     if phrase.relative and _any_good(inside):
         return inside, False
     anywhere = [
@@ -133,14 +135,16 @@ def _hits_for_phrase(
 class _Sources:
     """The sources that the filters leave in, opened for one search."""
 
-    def __init__(self, env: Environment, filters: Filters, opened: ExitStack) -> None:
+    def __init__(self, env: Environment, typed: str, filters: Filters, opened: ExitStack) -> None:
+        self._typed = typed
         self._env = env
         self._filters = filters
+        self._checker = FreshnessChecker(env)
         self.failure: AforeError | None = None
         self.history = self._open_history(opened) if filters.includes(Source.HISTORY) else None
         self._scope = self._find_scope()
         self.in_history = (
-            HistorySearch(self.history, self._scope, filters) if self.history else None
+            HistorySearch(self.history, self._scope, filters, typed) if self.history else None
         )
         self._catalog: Catalog | None = None
         if filters.includes(Source.RECORD) and self._scope.folder is None:
@@ -151,10 +155,16 @@ class _Sources:
     def hits(self, query: Query, period: Period | None, limit: int) -> list[Hit]:
         hits: list[Hit] = []
         if self._catalog:
-            hits += record_hits(self._catalog, query, record_filter(self._filters, period), limit)
+            wanted = record_filter(self._filters, period)
+            hits += record_hits(self._catalog, query, wanted, limit, self._checker)
         if self.in_history:
-            hits += self.in_history.hits(query, period, limit)
+            hits += self.in_history.outlines(query, period, limit)
         return _best(hits, limit)
+
+    def completed(self, hits: list[Hit], query: Query) -> tuple[Hit, ...]:
+        outlines = [hit for hit in hits if isinstance(hit, HistoryHit)]
+        done = iter(self.in_history.completed(outlines, query) if self.in_history else ())
+        return tuple(next(done) if isinstance(hit, HistoryHit) else hit for hit in hits)
 
     def searched(self, period: Period | None) -> Searched:
         return Searched(
@@ -170,14 +180,14 @@ class _Sources:
             return ()
         hits: list[Hit] = []
         if self.history:
-            everywhere = HistorySearch(self.history, Scope(), self._filters)
-            hits += everywhere.hits(query, period, _ELSEWHERE_LIMIT)
+            everywhere = HistorySearch(self.history, Scope(), self._filters, self._typed)
+            hits += everywhere.outlines(query, period, _ELSEWHERE_LIMIT)
         wanted = record_filter(self._filters, period)
         wanted = replace(wanted, stores=wanted.stores or (Store.PROJECT, Store.PERSONAL))
         for project in Projects(self._env).known if self._catalog else ():
             if here is None or project.id != here.id:
                 with open_catalog(self._env, project=project) as catalog:
-                    hits += record_hits(catalog, query, wanted, 1)
+                    hits += record_hits(catalog, query, wanted, 1, self._checker)
         return tuple(dict.fromkeys(hit.project for hit in _best(hits, len(hits)) if not hit.weak))
 
     def warnings(self) -> tuple[str, ...]:

@@ -48,6 +48,14 @@ def last_prompt(archive: Archive, session: int) -> StoredEvent | None:
     return next(select_events(archive, clause, session), None)
 
 
+def answer_to(archive: Archive, prompt: StoredEvent) -> StoredEvent | None:
+    """The last reply before the next prompt."""
+    clause = """WHERE session = ?1 AND kind = 'reply' AND number > ?2 AND number < coalesce(
+        (SELECT number FROM events WHERE session = ?1 AND number > ?2 AND kind = 'prompt'
+            ORDER BY number LIMIT 1), 1e18) ORDER BY number DESC LIMIT 1"""
+    return next(select_events(archive, clause, prompt.session, prompt.number), None)
+
+
 def paths_of(archive: Archive, event: StoredEvent) -> tuple[str, ...]:
     """The files that the event edits, reads or is a snapshot of."""
     rows = archive.database.execute(

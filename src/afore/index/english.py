@@ -42,6 +42,9 @@ _IRREGULAR = """
 _FAMILIES = {family[0]: family[1:] for family in map(str.split, _IRREGULAR.split(","))}
 _BASE_FORMS = {form: base for base, forms in _FAMILIES.items() for form in forms}
 
+_VOWELS = "aeiou"
+_MISTYPED_LENGTHS = range(6, 21)
+
 _ENDINGS = """
     s e es ed ing ings er ers ly ely y ies ied al als ally ion ions ation ations ate ates ated
     ating ator ators or ors ment ments ement ements ive ives ity ities able ible ability ibility
@@ -85,3 +88,16 @@ def forms(word: str) -> list[str]:
     guesses += [form for guess in guesses for form in _FAMILIES.get(guess, ())]
     distinct = [guess for guess in dict.fromkeys(guesses) if guess]
     return [guess for guess, its in zip(distinct, stems(distinct), strict=True) if its == stem]
+
+
+def slips(word: str) -> list[str]:
+    """What `word` would be without one common slip of typing. Its first letter is trusted."""
+    if len(word) not in _MISTYPED_LENGTHS or not (word.isascii() and word.isalpha()):
+        return []
+    guesses = []
+    for place in range(1, len(word)):
+        before, letter, after = word[:place], word[place], word[place + 1 :]
+        guesses += [before + after[:1] + letter + after[1:], before + after]
+        guesses += [before + missing + letter + after for missing in _VOWELS + letter]
+        guesses += [before + vowel + after for vowel in _VOWELS if letter in _VOWELS]
+    return list(dict.fromkeys(guesses))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from afore.index.analysis import index_text, is_unspaced
 from afore.index.english import stems
-from afore.index.query import Query
+from afore.index.query import Query, Term
 
 EXCERPT_LENGTH = 320
 
@@ -25,6 +25,12 @@ def highlights(text: str, query: Query) -> list[tuple[int, int]]:
     return [(found.start, found.end) for found in _occurrences(text, query)]
 
 
+def terms_in(text: str, query: Query) -> frozenset[Term]:
+    """The query's single words that `text` has, in any form."""
+    present = {stem for its in _wanted_words(text, query).values() for stem in its}
+    return frozenset(t for t in query.terms if len(t.stems) == 1 and t.stems[0] in present)
+
+
 def excerpt(text: str, query: Query, length: int = EXCERPT_LENGTH) -> str:
     """About `length` characters of `text`, verbatim, around the most of the query's words."""
     text = text.strip()
@@ -38,16 +44,28 @@ def excerpt(text: str, query: Query, length: int = EXCERPT_LENGTH) -> str:
     return ("…" if start else "") + text[start:end].strip() + ("…" if end < len(text) else "")
 
 
-def _occurrences(text: str, query: Query) -> Iterator[_Occurrence]:
+def _wanted_words(text: str, query: Query) -> dict[str, frozenset[str]]:
+    """Each word of `text` that holds some of the query's stems, and those stems."""
     wanted = {stem for term in query.terms for stem in term.stems}
     # A word shares its first letters with its stem, which spares most words the analysis.
     openings = {word[:3] for term in query.terms for word in (*term.words, *term.stems)}
-    distinct = set(_WORD.findall(text))
-    likely = {word for word in distinct if not (word.isascii() and word.isalnum())}
-    likely.update(word for opening in openings for word in distinct if opening in word.lower())
-    known = {
-        word: frozenset(wanted.intersection(stems(index_text(word).split()))) for word in likely
-    }
+    known = {}
+    for word in set(_WORD.findall(text)):
+        lower = word.lower()
+        is_plain = word.isascii() and word.isalnum()
+        if is_plain and (
+            lower[:3] not in openings and (word == lower or not any(o in lower for o in openings))
+        ):
+            continue
+        if its := wanted.intersection(
+            stems([lower] if is_plain and word == lower else index_text(word).split())
+        ):
+            known[word] = frozenset(its)
+    return known
+
+
+def _occurrences(text: str, query: Query) -> Iterator[_Occurrence]:
+    known = _wanted_words(text, query)
     for match in _WORD.finditer(text):
         if not known.get(word := match[0]):
             continue
@@ -55,7 +73,7 @@ def _occurrences(text: str, query: Query) -> Iterator[_Occurrence]:
             yield _Occurrence(match.start(), match.end(), known[word])
             continue
         for at, character in enumerate(word, match.start()):
-            if character in wanted:
+            if character in known[word]:
                 yield _Occurrence(at, at + 1, frozenset(character))
 
 

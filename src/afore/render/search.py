@@ -4,8 +4,9 @@ from afore.actions.finding.hits import HistoryHit, Hit, RecordHit
 from afore.actions.search import Dates, SearchResult
 from afore.base.periods import Period
 from afore.base.text import clip, counted
+from afore.base.values import frozen
 from afore.history.events import EventKind
-from afore.index.excerpts import highlights
+from afore.index.excerpts import excerpt, highlights
 from afore.index.query import Query
 from afore.records.model import Importance, Status, Store
 from afore.render.episodes import episode_lines
@@ -17,12 +18,14 @@ _INDENT = 4
 
 
 def render_search(result: SearchResult, style: Style) -> str:
-    show_project = result.searched.project is None
+    view = _View(result.terms, style, shows_project=result.searched.project is None)
+    # Beside a good match, a weak one is worth a line and no more.
+    brief = [hit for hit in result.hits if hit.weak and not all(h.weak for h in result.hits)]
+    full = [hit for hit in result.hits if not (brief and hit.weak)]
     blocks = [_dates(result.dates, style)] if result.dates else []
-    blocks += [
-        _hit(number, hit, result.terms, style, show_project=show_project)
-        for number, hit in enumerate(result.hits, 1)
-    ]
+    blocks += [view.in_full(number, hit) for number, hit in enumerate(full, 1)]
+    if brief:
+        blocks.append("\n".join([style.paint("Weak matches:", "dim"), *map(view.in_brief, brief)]))
     if all(hit.weak for hit in result.hits):
         blocks.append(style.wrap(style.paint(_miss(result))))
     return ("\n\n" if style.width else "\n").join(blocks)
@@ -39,38 +42,57 @@ def _dates(dates: Dates, style: Style) -> str:
     )
 
 
-def _hit(number: int, hit: Hit, terms: Query, style: Style, *, show_project: bool) -> str:
-    def marked(text: str) -> str:
-        return style.highlight(text, highlights(text, terms)) if style.colour else style.paint(text)
+@frozen
+class _View:
+    terms: Query
+    style: Style
+    shows_project: bool
 
-    flags = [style.paint(f"[{flag}]", "yellow") for flag in _flags(hit)]
-    if isinstance(hit, HistoryHit) and hit.work:
-        flags.append(work_phrase(hit.work, style))
-    title = style.paint(clip(hit.title, (style.width or 110) - 8) or "(untitled)", "bold")
-    project = (
-        (hit.project or ("no project" if isinstance(hit, HistoryHit) else None))
-        if show_project
-        else None
-    )
-    details = style.details(*_origin(hit), project, hit.date, f"~{counted(hit.tokens, 'token')}")
-    texts = [marked(hit.text)] if hit.text.strip() != hit.title else []
-    if isinstance(hit, RecordHit) and hit.section_text:
-        anchor = f"#{hit.section.partition('#')[2]}" if hit.section else ""
-        texts.append(f"{style.paint(anchor, 'cyan')} {marked(hit.section_text)}")
-    if isinstance(hit, RecordHit) and hit.observation:
-        texts.append(style.paint(f"{hit.observation}.", "yellow"))
-    if isinstance(hit, HistoryHit) and hit.episode:
-        texts = [] if hit.text == hit.episode.error else texts
-        texts += episode_lines(hit.episode, style, with_ref=hit.ref != hit.episode.ref)
-    ref = style.paint(hit.ref, "cyan")
-    if style.width is None:
-        return "\n".join(
-            [" ".join([ref, *flags, f"({details})", title]), *(style.wrap(t, 2) for t in texts)]
-        )
-    heading = " ".join([style.paint(f"{number:>2}.", "dim"), title, *flags])
-    return "\n".join(
-        [heading, *(style.wrap(text, _INDENT) for text in [*texts, f"{ref} {details}"])]
-    )
+    def in_full(self, number: int, hit: Hit) -> str:
+        style = self.style
+        flags = [style.paint(f"[{flag}]", "yellow") for flag in _flags(hit)]
+        if isinstance(hit, HistoryHit) and hit.work:
+            flags.append(work_phrase(hit.work, style))
+        title = style.paint(clip(hit.title, (style.width or 110) - 8) or "(untitled)", "bold")
+        ref, details = style.paint(hit.ref, "cyan"), self._details(hit)
+        if style.width is None:
+            heading = " ".join([ref, *flags, f"({details})", title])
+            return "\n".join([heading, *(style.wrap(text, 2) for text in self._texts(hit))])
+        heading = " ".join([style.paint(f"{number:>2}.", "dim"), title])
+        texts = [*self._texts(hit), " ".join([ref, details, *flags])]
+        return "\n".join([heading, *(style.wrap(text, _INDENT) for text in texts)])
+
+    def in_brief(self, hit: Hit) -> str:
+        style = self.style
+        flags = [f"[{flag}]" for flag in _flags(hit) if flag != "weak"]
+        facts = " ".join([str(hit.date), *flags])
+        room = max((style.width or 150) - len(hit.ref) - len(facts) - 6, 30)
+        text = hit.title if isinstance(hit, RecordHit) else excerpt(hit.text, self.terms, room)
+        shown = self._marked(clip(text, room))
+        return f"  {style.paint(hit.ref, 'cyan')} {style.details(facts)} {shown}"
+
+    def _details(self, hit: Hit) -> str:
+        project = hit.project or (isinstance(hit, HistoryHit) and "no project")
+        cost = f"~{counted(hit.tokens, 'token')}"
+        return self.style.details(*_origin(hit), self.shows_project and project, hit.date, cost)
+
+    def _texts(self, hit: Hit) -> list[str]:
+        style = self.style
+        texts = [self._marked(hit.text)] if hit.text.strip() != hit.title else []
+        if isinstance(hit, RecordHit) and hit.section_text:
+            anchor = f"#{hit.section.partition('#')[2]}" if hit.section else ""
+            texts.append(f"{style.paint(anchor, 'cyan')} {self._marked(hit.section_text)}")
+        if isinstance(hit, RecordHit) and hit.observation:
+            texts.append(style.paint(f"{hit.observation}.", "yellow"))
+        if isinstance(hit, HistoryHit) and hit.answer:
+            texts.append(f"{style.paint('Answer:', 'blue')} {self._marked(hit.answer)}")
+        if isinstance(hit, HistoryHit) and hit.episode:
+            texts = [] if hit.text == hit.episode.error else texts
+            texts += episode_lines(hit.episode, style, with_ref=hit.ref != hit.episode.ref)
+        return texts
+
+    def _marked(self, text: str) -> str:
+        return self.style.highlight(text, highlights(text, self.terms) if self.style.colour else ())
 
 
 def _origin(hit: Hit) -> list[object]:

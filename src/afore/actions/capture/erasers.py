@@ -13,7 +13,7 @@ from afore.archive.connection import Archive
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.values import frozen
-from afore.index.history.layout import index_folder
+from afore.index.history.layout import index_folder, read_state
 
 
 @frozen
@@ -24,11 +24,16 @@ class Eraser:
     erase: Callable[[Environment, Archive], None]
 
 
-def _renew_index(env: Environment, _archive: Archive) -> None:
+def _renew_index(env: Environment, archive: Archive) -> None:
     # Deleted passages would leave their terms in tantivy's dictionaries.
     follow_archive(env.afore_home, anew=True)
-    folder = index_folder(env.afore_home)
-    if sum(entry.is_dir() for entry in folder.iterdir()) > 1:
+    folder, state = (
+        index_folder(env.afore_home),
+        read_state(env.afore_home, archive.fact("identity")),
+    )
+    if any(
+        entry.is_dir() and not (state and entry.name in state.shards) for entry in folder.iterdir()
+    ):
         raise AforeError(f"an earlier index in {folder} could not be removed")
 
 

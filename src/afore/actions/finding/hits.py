@@ -103,6 +103,8 @@ class HistoryHit(Hit):
     time: str
     transcript_exists: bool
     """False once the agent has deleted its own file. The archive still has the session."""
+    answer: str | None = None
+    """For a prompt, the start of the last reply to it."""
     episode: EpisodeBrief | None = None
     """The failure and fix that the event is part of."""
     work: Work | None = None

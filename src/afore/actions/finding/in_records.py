@@ -2,6 +2,7 @@
 
 from afore.actions.catalog import Catalog, RecordFilter, RecordMatch
 from afore.actions.finding.hits import Filters, RecordHit, Source
+from afore.actions.freshness import FreshnessChecker, Standing
 from afore.base.periods import Period
 from afore.base.refs import RecordRef
 from afore.base.text import clip
@@ -25,12 +26,13 @@ def record_filter(filters: Filters, period: Period | None) -> RecordFilter:
 
 
 def record_hits(
-    catalog: Catalog, query: Query, wanted: RecordFilter, limit: int
+    catalog: Catalog, query: Query, wanted: RecordFilter, limit: int, checker: FreshnessChecker
 ) -> list[RecordHit]:
-    return [_hit(match, query) for match in catalog.search(query, wanted, limit)]
+    matches = catalog.search(query, wanted, limit)
+    return [_hit(match, query, checker.of(match.entry)) for match in matches]
 
 
-def _hit(match: RecordMatch, query: Query) -> RecordHit:
+def _hit(match: RecordMatch, query: Query, standing: Standing) -> RecordHit:
     entry, record = match.entry, match.entry.record
     passage = excerpt(match.text, query)
     is_inside = bool(record.summary) and match.text.strip() != record.summary.strip()
@@ -52,4 +54,6 @@ def _hit(match: RecordMatch, query: Query) -> RecordHit:
         superseded_by=str(entry.superseded_by) if entry.superseded_by else None,
         section=str(section) if section else None,
         section_text=passage if is_inside else None,
+        freshness=standing.freshness,
+        observation=standing.observation,
     )

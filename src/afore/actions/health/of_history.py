@@ -47,10 +47,6 @@ def examine_index(env: Environment, archive: Archive) -> Iterator[Finding]:
             )
         elif broken := damaged_files(home, identity):
             fault = f"{broken[0]} fails its checksum."
-        elif index.searcher.num_docs < count_searchable(archive, index.watermark):
-            fault = (
-                f"It has {index.searcher.num_docs:,} passages for {searchable:,} searchable events."
-            )
         elif index.watermark < last:
             behind = counted(searchable - count_searchable(archive, index.watermark), "event")
             yield Finding("index", Level.NOTE, f"It lacks {behind}.", FIX, partial(_sync, env))

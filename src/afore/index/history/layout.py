@@ -1,7 +1,8 @@
 """What the history index holds, and where on disk.
 
-Each generation of the index is a folder. `state.json` names the current one, so that a rebuild
-replaces it in one step and searches go on meanwhile.
+The index is a row of shards, each a tantivy index in a folder, and only the last one grows. That
+bounds what tantivy can decide to merge, which at 2 GB took longer, and more memory, than indexing.
+`state.json` names the shards, so a rebuild replaces them in one step and searches go on meanwhile.
 """
 
 import json
@@ -14,7 +15,7 @@ import tantivy
 from afore.base.files import replace_file
 from afore.base.values import frozen
 
-FORMAT = 1
+FORMAT = 2
 """Raise this when the fields or the text analysis change. The index is then built anew."""
 
 PASSAGE_LENGTH = 4000
@@ -31,7 +32,9 @@ class IndexState:
     """Which archive the index follows, and how far it has come."""
 
     archive: str
-    generation: str
+    shards: tuple[str, ...] = ()
+    filled: int = 0
+    """How many characters the last shard has taken."""
     watermark: int = 0
     """The row of the last event that is in the index."""
     format: int = FORMAT
@@ -44,8 +47,9 @@ def index_folder(afore_home: Path) -> Path:
 def read_state(afore_home: Path, archive: str | None) -> IndexState | None:
     """The state of an index of this format that follows `archive`, if there is one."""
     try:
-        state = IndexState(**json.loads((index_folder(afore_home) / "state.json").read_bytes()))
-    except (OSError, ValueError, TypeError):
+        stored = json.loads((index_folder(afore_home) / "state.json").read_bytes())
+        state = IndexState(**stored | {"shards": tuple(stored["shards"])})
+    except (OSError, ValueError, TypeError, KeyError):
         return None
     return state if (state.archive, state.format) == (archive, FORMAT) else None
 
@@ -58,10 +62,16 @@ def build_schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("text", tokenizer_name="whitespace")
     builder.add_text_field("labels", tokenizer_name="whitespace", index_option="basic")
-    builder.add_integer_field("address", indexed=True, fast=True)
-    for name in ("row", "turn", "time"):
+    # `turn` is twice the event's turn, plus one if a person or an agent said it.
+    for name in ("address", "row", "turn", "time"):
         builder.add_integer_field(name, fast=True)
     return builder.build()
+
+
+def between(schema: tantivy.Schema, field: str, start: int, end: int | None) -> tantivy.Query:
+    """The passages whose `field` is from `start` up to, but not including, `end`."""
+    kind = tantivy.FieldType.Integer
+    return tantivy.Query.range_query(schema, field, kind, start, end, include_upper=end is None)
 
 
 def label(name: str, value: object) -> str:
@@ -71,6 +81,10 @@ def label(name: str, value: object) -> str:
 
 def address_of(session: int, number: int, passage: int = 0) -> int:
     return (session << _NUMBER_BITS | number) << _PASSAGE_BITS | passage
+
+
+def session_of(address: int) -> int:
+    return address >> (_NUMBER_BITS + _PASSAGE_BITS)
 
 
 def split_address(address: int) -> tuple[int, int, int]:

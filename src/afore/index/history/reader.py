@@ -22,7 +22,7 @@ class HistoryIndex:
     """The index as it stood when it was opened."""
 
     schema: tantivy.Schema
-    searcher: tantivy.Searcher
+    shards: tuple[tantivy.Searcher, ...]
     watermark: int
 
 
@@ -30,7 +30,7 @@ class HistoryIndex:
 def open_index(afore_home: Path, archive: str | None) -> Iterator[HistoryIndex | None]:
     """The index that follows `archive`; None if there is none that can be read."""
     with ExitStack() as cleanup:
-        # The second try is for a rebuild that replaced the generation during the first.
+        # The second try is for a rebuild that replaced the shards during the first.
         try:
             yield _open(afore_home, archive, cleanup) or _open(afore_home, archive, cleanup)
         except BaseException as error:
@@ -49,24 +49,27 @@ def _open(afore_home: Path, archive: str | None, cleanup: ExitStack) -> HistoryI
     state = read_state(afore_home, archive)
     if state is None:
         return None
-    folder = index_folder(afore_home) / str(state.generation)
     try:
-        if not all(_footer(path) for path in _segment_files(folder)):
-            return None
-        try:
-            index = tantivy.Index.open(str(folder))
-        except ValueError:
-            index = tantivy.Index.open(_mirror(folder, cleanup))
-    except (ValueError, KeyError, TypeError, OSError):
+        shards = [_open_shard(index_folder(afore_home) / name, cleanup) for name in state.shards]
+        return HistoryIndex(shards[0].schema, tuple(s.searcher() for s in shards), state.watermark)
+    except (ValueError, LookupError, TypeError, OSError):
         return None
-    return HistoryIndex(index.schema, index.searcher(), state.watermark)
+
+
+def _open_shard(folder: Path, cleanup: ExitStack) -> tantivy.Index:
+    if not all(map(_footer, _segment_files(folder))):
+        raise ValueError(f"A file in {folder} was cut short or overwritten.")
+    try:
+        return tantivy.Index.open(str(folder))
+    except ValueError:
+        return tantivy.Index.open(_mirror(folder, cleanup))
 
 
 def damaged_files(afore_home: Path, archive: str | None) -> list[str]:
     """The files of an index that opens whose checksum is wrong. This reads all of them."""
     state = read_state(afore_home, archive)
-    files = _segment_files(index_folder(afore_home) / state.generation) if state else []
-    return [path for path in files if not _is_intact(path)]
+    folders = [index_folder(afore_home) / name for name in state.shards] if state else []
+    return [path for folder in folders for path in _segment_files(folder) if not _is_intact(path)]
 
 
 def _segment_files(folder: Path) -> list[str]:

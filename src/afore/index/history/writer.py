@@ -9,19 +9,26 @@ from pathlib import Path
 import tantivy
 
 from afore.base.files import make_private_folder
+from afore.history.events import EventKind
 from afore.history.recalled import without_recalled
 from afore.history.stored import StoredEvent
 from afore.index.analysis import split_text
 from afore.index.history import layout
 from afore.index.history.layout import IndexState, address_of, label
 
-_HEAP_BYTES = 64_000_000
-_COMMIT_CHARACTERS = 100_000_000
+# Sized so that a commit makes one segment, and a shard has too few for tantivy to merge them.
+_HEAP_BYTES = 100_000_000
+_COMMIT_CHARACTERS = 64_000_000
+SHARD_CHARACTERS = 5 * _COMMIT_CHARACTERS
+
+_TALK = (EventKind.PROMPT, EventKind.REPLY, EventKind.THINKING)
 _LINE_NUMBER = re.compile(r"\n *+[0-9]++[→\t]")
+_REPEAT_BYTES = 400
+_REPEAT_MILLISECONDS = 3_600_000
 
 
 class HistoryIndexWriter:
-    """Carries on with the current generation, or with `anew` starts the next."""
+    """Carries on with the current index, or with `anew` starts its successor."""
 
     def __init__(self, afore_home: Path, archive: str, *, anew: bool = False) -> None:
         self._home = afore_home
@@ -29,82 +36,94 @@ class HistoryIndexWriter:
         # While there is an index to search, its successor stays out of sight until it is whole.
         self._hidden = anew and current is not None
         self._schema = layout.build_schema()
-        index = None if anew or current is None else self._reopen(current)
-        if index is None or current is None:
-            current = IndexState(archive, os.urandom(6).hex())
-            folder = make_private_folder(self._folder(current))
-            index = tantivy.Index(self._schema, str(folder))
-        self.state = current
-        self._writer = index.writer(_HEAP_BYTES, num_threads=1)
         self._uncommitted = 0
+        self._indexed: set[tuple[object, ...]] = set()
+        self.state = IndexState(archive) if anew or current is None else current
+        if not self.state.shards:
+            self._begin_shard()
+            return
+        self._writer = self._open(self.state.shards[-1]).writer(_HEAP_BYTES, num_threads=1)
         # A crash between tantivy's commit and the state file leaves passages past the watermark.
-        self._delete("row", self.state.watermark + 1, None)
+        past = layout.between(self._schema, "row", self.state.watermark + 1, None)
+        self._writer.delete_documents_by_query(past)
 
-    def add(self, event: StoredEvent, text: str, labels: str = "") -> None:
+    def add(self, event: StoredEvent, text: str) -> None:
         """Index one event. They have to come in the order of their rows."""
-        address = address_of(event.session, event.number)
         if event.revised:
-            self._delete("address", address, address_of(event.session, event.number + 1))
-        if event.searchable:
-            text = without_recalled(text)
-            labels += f" session:{event.session} kind:{event.kind}"
-            labels += f" {label('tool', event.tool)}" if event.tool else ""
-            for position in range(layout.count_passages(text)):
-                document = tantivy.Document()
-                document.add_text("text", _words(layout.passage(text, position), event))
-                document.add_text("labels", labels)
-                document.add_integer("address", address + position)
-                document.add_integer("row", event.row)
-                document.add_integer("turn", event.turn)
-                document.add_integer("time", event.time // 1000)
-                self._writer.add_document(document)
-            self._uncommitted += len(text)
+            self._remove(event)
+        if not event.searchable or self._is_repeat(event):
+            return
+        text = without_recalled(text)
+        address = address_of(event.session, event.number)
+        labels = f"session:{event.session} kind:{event.kind}"
+        labels += f" {label('tool', event.tool)}" if event.tool else ""
+        for position in range(layout.count_passages(text)):
+            document = tantivy.Document()
+            document.add_text("text", _words(layout.passage(text, position), event))
+            document.add_text("labels", labels)
+            document.add_integer("address", address + position)
+            document.add_integer("row", event.row)
+            document.add_integer("turn", event.turn * 2 + (event.kind in _TALK))
+            document.add_integer("time", event.time // 1000)
+            self._writer.add_document(document)
+        self._uncommitted += len(text)
 
     def reached(self, row: int) -> None:
         """Note that every event up to `row` has been added, and commit if enough is waiting."""
         self.state = replace(self.state, watermark=row)
+        self._indexed.clear()
         if self._uncommitted > _COMMIT_CHARACTERS:
             self._commit()
+        if self.state.filled >= SHARD_CHARACTERS:
+            self._commit()
+            self._writer.wait_merging_threads()
+            self._begin_shard()
 
     def finish(self) -> None:
         self._hidden = False
         self._commit()
         self._writer.wait_merging_threads()
-        for other in layout.index_folder(self._home).iterdir():
-            if other.is_dir() and other.name != self.state.generation:
-                shutil.rmtree(other, ignore_errors=True)
-        self._make_private()
+        for folder in layout.index_folder(self._home).iterdir():
+            if folder.name in self.state.shards:
+                for file in folder.iterdir():
+                    file.chmod(0o600)
+            elif folder.is_dir():
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _is_repeat(self, event: StoredEvent) -> bool:
+        """Whether the same long output was just indexed, with nothing to tell the two apart by."""
+        if event.size < _REPEAT_BYTES or event.kind is not EventKind.OUTPUT:
+            return False
+        mark = (event.session, event.digest, event.tool, event.time // _REPEAT_MILLISECONDS)
+        is_known = mark in self._indexed
+        self._indexed.add(mark)
+        return is_known
+
+    def _remove(self, event: StoredEvent) -> None:
+        span = address_of(event.session, event.number), address_of(event.session, event.number + 1)
+        earlier = layout.between(self._schema, "address", *span)
+        self._writer.delete_documents_by_query(earlier)
+        for name in self.state.shards[:-1]:
+            shard = self._open(name)
+            if shard.searcher().search(earlier, 1, count=False).hits:
+                with shard.writer(_HEAP_BYTES, num_threads=1) as writer:
+                    writer.delete_documents_by_query(earlier)
 
     def _commit(self) -> None:
         self._writer.commit()
+        self.state = replace(self.state, filled=self.state.filled + self._uncommitted)
         self._uncommitted = 0
         if not self._hidden:
             layout.write_state(self._home, self.state)
 
-    def _make_private(self) -> None:
-        for file in self._folder(self.state).iterdir():
-            file.chmod(0o600)
+    def _begin_shard(self) -> None:
+        name = os.urandom(6).hex()
+        folder = make_private_folder(layout.index_folder(self._home) / name)
+        self._writer = tantivy.Index(self._schema, str(folder)).writer(_HEAP_BYTES, num_threads=1)
+        self.state = replace(self.state, shards=(*self.state.shards, name), filled=0)
 
-    def _delete(self, field: str, start: int, end: int | None) -> None:
-        self._writer.delete_documents_by_query(
-            tantivy.Query.range_query(
-                self._schema,
-                field,
-                tantivy.FieldType.Integer,
-                start,
-                end,
-                include_upper=end is None,
-            )
-        )
-
-    def _reopen(self, state: IndexState) -> tantivy.Index | None:
-        try:
-            return tantivy.Index.open(str(self._folder(state)))
-        except ValueError:
-            return None
-
-    def _folder(self, state: IndexState) -> Path:
-        return layout.index_folder(self._home) / state.generation
+    def _open(self, shard: str) -> tantivy.Index:
+        return tantivy.Index.open(str(layout.index_folder(self._home) / shard))
 
 
 def _words(passage: str, event: StoredEvent) -> str:

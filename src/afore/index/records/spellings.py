@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from afore.index.english import stems
+from afore.index.english import slips, stems
 from afore.index.query import Query, Term
 
 _SHORTEST_PART = 2
-_SHORTEST_TYPO = 6
 _LONGEST_GUESSED = 20
-_VOWELS = "aeiou"
 
 
 def compounds(query: Query) -> Iterator[tuple[str, tuple[Term, ...]]]:
@@ -25,17 +23,8 @@ def compounds(query: Query) -> Iterator[tuple[str, tuple[Term, ...]]]:
 
 
 def corrections(term: Term) -> list[str]:
-    """Stems of what the word would be without one common slip. Its first letter is trusted."""
-    word = " ".join(term.words)
-    if len(word) < _SHORTEST_TYPO or not _is_guessable(word):
-        return []
-    guesses = []
-    for place in range(1, len(word)):
-        before, letter, after = word[:place], word[place], word[place + 1 :]
-        guesses += [before + after[:1] + letter + after[1:], before + after]
-        guesses += [before + missing + letter + after for missing in _VOWELS + letter]
-        guesses += [before + vowel + after for vowel in _VOWELS if letter in _VOWELS]
-    return list(dict.fromkeys(stems(guesses)))
+    """Stems of what the word would be without one common slip."""
+    return list(dict.fromkeys(stems(slips(" ".join(term.words)))))
 
 
 def _is_guessable(word: str) -> bool:

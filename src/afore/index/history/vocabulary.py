@@ -1,0 +1,80 @@
+"""How the history index spells a word, and how often it has it."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+
+from tantivy import Query as Clause
+from tantivy import Searcher
+
+from afore.index.english import forms, slips
+from afore.index.history.reader import HistoryIndex
+
+Words = tuple[str, ...]
+
+_MOST_PARTS = 4
+_MOST_SPLITS_TRIED = 12
+_SHORTEST_SPLIT = 4
+
+
+class Vocabulary:
+    """The words of an index, each looked up once."""
+
+    def __init__(self, index: HistoryIndex) -> None:
+        self._index = index
+        self.passages = sum(shard.num_docs for shard in index.shards)
+        self._counts: dict[Words, list[int]] = {}
+        self._spellings: dict[str, list[Words]] = {}
+
+    def exactly(self, words: Words) -> Clause:
+        if len(words) == 1:
+            return Clause.term_query(self._index.schema, "text", words[0], "freq")
+        return Clause.phrase_query(self._index.schema, "text", list(words))
+
+    def count(self, words: Words) -> int:
+        """In how many passages these words stand together."""
+        if words not in self._counts:
+            self._counts[words] = [self._count_in(shard, words) for shard in self._index.shards]
+        return sum(self._counts[words])
+
+    def idf(self, shard: int, words: Words) -> float:
+        """The factor that tantivy gives these words in one shard. 0 if it lacks any of them."""
+        among = self._index.shards[shard].num_docs
+        counts = [self._counts[word,][shard] if self.count((word,)) else 0 for word in words]
+        if not all(counts):
+            return 0.0
+        return sum(math.log(1 + (max(among - n, 0) + 0.5) / (n + 0.5)) for n in counts)
+
+    def spellings(self, word: str) -> list[Words]:
+        """The ways that the index has `word`: as typed first, then the commonest."""
+        if word not in self._spellings:
+            present = [(form,) for form in forms(word) if self.count((form,))] + self.splits(word)
+            present.sort(key=lambda words: ("".join(words) != word, -self.count(words)))
+            self._spellings[word] = present
+        return self._spellings[word]
+
+    def splits(self, word: str) -> list[Words]:
+        """The runs of words in the index that spell `word`: GitHub is "git hub" there."""
+        if len(word) < _SHORTEST_SPLIT or not word.isascii():
+            return []
+        most_parts = 2 if self.count((word,)) else _MOST_PARTS
+        tried = islice(self._cuts(word, most_parts, shortest=1), _MOST_SPLITS_TRIED)
+        return [parts for parts in tried if len(parts) > 1 and self.count(parts)]
+
+    def correction(self, word: str) -> str | None:
+        """The commonest word that is one slip away from `word`."""
+        present = [guess for guess in slips(word) if self.count((guess,))]
+        return max(present, key=lambda guess: self.count((guess,)), default=None)
+
+    def _cuts(self, word: str, most_parts: int, shortest: int = 2) -> Iterator[Words]:
+        if self.count((word,)):
+            yield (word,)
+        for end in range(len(word) - 2, shortest - 1, -1) if most_parts > 1 else ():
+            if self.count((word[:end],)):
+                yield from ((word[:end], *rest) for rest in self._cuts(word[end:], most_parts - 1))
+
+    def _count_in(self, shard: Searcher, words: Words) -> int:
+        if len(words) == 1:
+            return shard.doc_freq("text", words[0])
+        found: int = shard.search(self.exactly(words), 1).count  # type: ignore[attr-defined]
+        return found
