@@ -31,6 +31,7 @@ COMMANDS = (
     "export",
     "import",
     "sync",
+    "check",
     "doctor",
 )
 
