@@ -1,0 +1,1 @@
+"""Afore as a plugin or extension of the agents that have them."""

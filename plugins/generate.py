@@ -1,0 +1,65 @@
+"""Writes the plugins' manifests from the tables that `afore setup` uses.
+
+Run `python -m plugins.generate` at the repository's root. A test fails when they are out of date.
+"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from afore import __version__
+from afore.actions.setting_up.sites import site_at, wirings_at
+from afore.base.environment import Environment
+from afore.wiring import guidance
+from afore.wiring.json_parts import Hooks, Member
+from afore.wiring.toml_parts import Table
+
+ROOT = Path(__file__).parent.parent
+
+_DESCRIPTION = "A local memory for coding agents. Needs the afore program on PATH."
+_ABOUT = {"name": "afore", "version": __version__, "description": _DESCRIPTION}
+_RIGHTS = {"author": {"name": "afore"}, "license": "MIT"}
+
+
+def manifests() -> dict[str, str]:
+    """Each file's text, by its path from the repository's root."""
+    return {
+        path: content if isinstance(content, str) else json.dumps(content, indent=2) + "\n"
+        for path, content in (*_plugins(), *_marketplaces())
+    }
+
+
+def _plugins() -> Iterator[tuple[str, object]]:
+    servers = {}
+    for agent, wiring in wirings_at(site_at(Environment(ROOT, ROOT), ROOT)).items():
+        hooks, server = wiring.hooks.part, wiring.server.part
+        if agent.name in ("claude", "codex", "gemini") and isinstance(hooks, Hooks):
+            entries = {event: [entry] for event, entry in hooks.entries.items()}
+            yield f"plugins/{agent.name}/hooks/hooks.json", {"hooks": entries}
+            yield f"plugins/{agent.name}/skills/afore/SKILL.md", guidance.SKILL
+        if isinstance(server, Member | Table):
+            # An extension may not trust its own server.
+            entry = {key: value for key, value in server.value.items() if key != "trust"}
+            servers[agent.name] = {"mcpServers": {"afore": entry}}
+    yield "plugins/claude/.claude-plugin/plugin.json", _ABOUT | _RIGHTS
+    yield "plugins/claude/.mcp.json", servers["claude"]
+    parts = {"skills": "./skills/", "mcpServers": "./.mcp.json", "hooks": "./hooks/hooks.json"}
+    yield "plugins/codex/.codex-plugin/plugin.json", _ABOUT | parts
+    yield "plugins/codex/.mcp.json", servers["codex"]
+    context = {"contextFileName": "GEMINI.md"}
+    yield "plugins/gemini/gemini-extension.json", _ABOUT | context | servers["gemini"]
+    yield "plugins/gemini/GEMINI.md", guidance.BLOCK
+
+
+def _marketplaces() -> Iterator[tuple[str, object]]:
+    claude = {"name": "afore", "source": "./plugins/claude", "description": _DESCRIPTION}
+    about = {"owner": {"name": "afore"}, "metadata": {"description": _DESCRIPTION}}
+    yield ".claude-plugin/marketplace.json", {"name": "afore", **about, "plugins": [claude]}
+    codex = {"name": "afore", "source": {"source": "local", "path": "./plugins/codex"}}
+    yield ".agents/plugins/marketplace.json", {"name": "afore", "plugins": [codex]}
+
+
+if __name__ == "__main__":
+    for name, text in manifests().items():
+        (ROOT / name).parent.mkdir(parents=True, exist_ok=True)
+        (ROOT / name).write_bytes(text.encode())

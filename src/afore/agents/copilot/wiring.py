@@ -1,0 +1,44 @@
+"""GitHub Copilot CLI: what `setup` writes."""
+
+from afore.agents.wirings import TIMEOUT_SECONDS, Placement, Site, Wiring, instructions, skill
+from afore.wiring.commands import Shell
+from afore.wiring.json_parts import Hooks, Member
+
+EVENTS = (
+    "sessionStart",
+    "userPromptSubmitted",
+    "preToolUse",
+    "postToolUse",
+    "agentStop",
+    "sessionEnd",
+)
+_PROJECT_INSTRUCTIONS = ("AGENTS.md", ".github/copilot-instructions.md", "CLAUDE.md", "GEMINI.md")
+_TRUST = "Copilot CLI runs a project's hooks only once the folder is trusted."
+
+
+def wiring(site: Site) -> Wiring:
+    env, root = site.env, site.root
+    home = env.folder("COPILOT_HOME", env.home / ".copilot")
+    hooks = Hooks({event: _handler(site, event) for event in EVENTS}, version=1)
+    if root:
+        entry, servers = site.server(), root / ".mcp.json"
+        read = [root / name for name in _PROJECT_INSTRUCTIONS]
+    else:
+        entry = site.server(type="local", tools=["*"], **site.variables())
+        servers, read = home / "mcp-config.json", [home / "copilot-instructions.md"]
+    folder = root / ".github" if root else home
+    return Wiring(
+        folder=folder / "hooks" if root else folder,  # Most repositories have a .github.
+        programs=("copilot",),
+        hooks=Placement(hooks, (folder / "hooks" / "afore.json",)),
+        server=Placement(Member(("mcpServers", "afore"), entry), (servers,)),
+        rest=(instructions(*read), skill((root or env.home) / ".agents")),
+        windows_shell=Shell.POWERSHELL,
+        next_steps=(_TRUST,) if root else (),
+    )
+
+
+def _handler(site: Site, event: str) -> dict[str, object]:
+    command = site.launcher.hook("copilot", event, windows_shell=Shell.POWERSHELL)
+    shell = "powershell" if site.launcher.on_windows else "bash"
+    return {"type": "command", shell: command, "timeoutSec": TIMEOUT_SECONDS}

@@ -1,0 +1,38 @@
+"""Cursor: what `setup` writes."""
+
+from afore.agents.wirings import TIMEOUT_SECONDS, Placement, Site, Wiring, instructions, skill
+from afore.wiring.commands import Shell
+from afore.wiring.json_parts import Hooks, Member
+
+EVENTS = (
+    "sessionStart",
+    "subagentStart",
+    "beforeSubmitPrompt",
+    "preToolUse",
+    "postToolUse",
+    "postToolUseFailure",
+    "preCompact",
+    "stop",
+    "sessionEnd",
+)
+
+
+def wiring(site: Site) -> Wiring:
+    root = site.root
+    folder = (root or site.env.home) / ".cursor"
+    hooks = Hooks({event: _handler(site, event) for event in EVENTS}, version=1)
+    server = Member(("mcpServers", "afore"), site.server(**site.variables()))
+    return Wiring(
+        folder=folder,
+        programs=("cursor", "cursor-agent"),
+        hooks=Placement(hooks, (folder / "hooks.json",)),
+        server=Placement(server, (folder / "mcp.json",)),
+        # A user's own rules are kept in the editor, not in a file.
+        rest=(instructions(root / "AGENTS.md"), skill(folder)) if root else (skill(folder),),
+        windows_shell=Shell.POWERSHELL,
+    )
+
+
+def _handler(site: Site, event: str) -> dict[str, object]:
+    command = site.launcher.hook("cursor", event, windows_shell=Shell.POWERSHELL)
+    return {"command": command, "timeout": TIMEOUT_SECONDS}

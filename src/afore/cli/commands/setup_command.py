@@ -1,0 +1,49 @@
+"""`afore setup`."""
+
+from functools import partial
+
+import click
+
+from afore.actions.setup import setup
+from afore.cli import options
+from afore.cli.console import Console
+from afore.cli.progress import progress_bar
+from afore.render.setup import render_changes, render_outcome, render_setup
+
+
+@click.command("setup")
+@click.argument("agents", metavar="[AGENT]...", nargs=-1)
+@click.option("--project", is_flag=True, help="Write this repository's files, for the whole team.")
+@click.option("--undo", is_flag=True, help="Take out what setup put in. History and records stay.")
+@click.option("--apply", is_flag=True, help="Write without asking.")
+@options.dry_run
+@options.reporting
+def command(
+    console: Console,
+    agents: tuple[str, ...],
+    *,
+    project: bool,
+    undo: bool,
+    apply: bool,
+    dry_run: bool,
+) -> int:
+    """Connect your agents to afore, and read their history.
+
+    It adds hooks, the MCP server, a few lines of instructions and a skill. It shows the diff, and
+    writes only with --apply or a yes. AGENT is claude, codex, gemini, opencode, copilot or cursor;
+    by default, each that is installed.
+    """
+    run = partial(setup, console.env, agents, project=project, undo=undo)
+    render, apply = render_setup, apply and not dry_run
+    if console.is_interactive and not (apply or dry_run) and (preview := run()).files:
+        console.report(preview, render_changes)
+        if not click.confirm("\nWrite these changes?"):
+            console.print("Nothing was written.")
+            return int(preview.failed)
+        render, apply = render_outcome, True
+    with progress_bar("Reading transcripts") as progress:
+        result = run(apply=apply, progress=progress)
+    console.report(result, render)
+    for file in result.refused:
+        console.warn(f"{file.path} {file.reason}.")
+    return int(result.failed)
