@@ -17,6 +17,7 @@ from afore.cli.console import Console
 # Each is the attribute `command` of the module `afore.cli.commands.<name>_command`.
 COMMANDS = (
     "init",
+    "setup",
     "add",
     "edit",
     "accept",
@@ -33,6 +34,7 @@ COMMANDS = (
     "sync",
     "check",
     "doctor",
+    "mcp",
 )
 
 

@@ -1,0 +1,28 @@
+"""`afore mcp`."""
+
+import signal
+
+import click
+
+from afore.cli.console import Console
+
+
+@click.command("mcp")
+@click.option("-C", "folder", hidden=True)
+@click.pass_obj
+def command(console: Console, /, folder: str | None) -> None:
+    """Serve this folder's memory to an agent, over MCP on stdin and stdout.
+
+    An agent starts this, and `afore setup` tells it to. It ends when stdin closes.
+
+    \b
+    Examples:
+      claude mcp add afore -- afore mcp
+      afore -C ~/shop mcp
+    """  # noqa: D301 - click reads the \b
+    from afore.mcp_server.server import serve  # noqa: PLC0415 - the SDK takes a second to load
+
+    console.move_to(folder)
+    # Python would wait for the thread that reads stdin. An interrupted write is rolled back.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    serve(console.env)

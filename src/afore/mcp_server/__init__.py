@@ -1,0 +1,1 @@
+"""The MCP front end: reads a tool call, runs one action, and returns its text."""

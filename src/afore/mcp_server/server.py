@@ -1,0 +1,107 @@
+"""The server: lists the tools, runs each call as an agent's, and serves on stdio."""
+
+import inspect
+import re
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import anyio
+import anyio.to_thread
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+
+from afore import __version__
+from afore.agents.registry import AGENTS
+from afore.base.environment import Environment
+from afore.base.errors import UsageError
+from afore.base.failures import explained
+from afore.mcp_server.answers import Answer, answer_text, error_text
+from afore.mcp_server.arguments import parameters_of, read_arguments, schema_of, untaken_flags
+from afore.mcp_server.draining import drained_stdio
+from afore.mcp_server.tools import INSTRUCTIONS, READERS, WRITERS
+
+_TOOLS: dict[str, Callable[..., Answer]] = {tool.__name__: tool for tool in (*READERS, *WRITERS)}
+
+
+def build_server(env: Environment) -> Server[object]:
+    """A server for the folder of `env`. It keeps no store open between calls."""
+    # Parallel calls would otherwise find each other indexing, and answer "not indexed yet".
+    one_at_a_time = threading.Lock()
+
+    async def list_tools(*_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_definition(name) for name in _TOOLS])
+
+    async def call_tool(
+        context: ServerRequestContext[object], request: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        def in_turn() -> types.CallToolResult:
+            with one_at_a_time:
+                return _call(_caller(env, context), request.name, request.arguments or {})
+
+        return await anyio.to_thread.run_sync(in_turn)
+
+    return Server(
+        "afore",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def serve(env: Environment) -> None:
+    """Serve until stdin closes."""
+
+    async def on_stdio() -> None:
+        server = build_server(env)
+        async with drained_stdio() as streams:
+            await server.run(*streams, server.create_initialization_options())
+
+    try:
+        anyio.run(on_stdio)
+    except* (BrokenPipeError, anyio.BrokenResourceError):
+        pass  # The client left without waiting for its answer.
+
+
+def _definition(name: str) -> types.Tool:
+    tool = _TOOLS[name]
+    return types.Tool(
+        name=name,
+        description=inspect.getdoc(tool),
+        input_schema=schema_of(parameters_of(tool)),
+        annotations=types.ToolAnnotations(read_only_hint=True) if tool in READERS else None,
+    )
+
+
+def _caller(env: Environment, context: ServerRequestContext[object]) -> Environment:
+    """The environment of one call. It always names an agent, so no write counts as a person's."""
+    hello = context.session.client_params
+    words = re.findall(r"[a-z0-9]+", hello.client_info.name.lower()[:40] if hello else "")
+    known = next((agent for agent in AGENTS if agent.name in words), None)
+    thread = (context.meta or {}).get("threadId")
+    variable = known.session_variable if known else None
+    return replace(
+        env,
+        now=datetime.now(UTC),
+        agent=known.name if known else "-".join(["mcp", *words]),
+        session=thread if isinstance(thread, str) else env.variables.get(variable or ""),
+    )
+
+
+def _call(env: Environment, name: str, sent: Mapping[str, object]) -> types.CallToolResult:
+    if name not in _TOOLS:
+        unknown = UsageError(f"No tool is called {name!r}.", hint=f"Use: {', '.join(_TOOLS)}.")
+        return _result(error_text(unknown), failed=True)
+    parameters = parameters_of(_TOOLS[name])
+    try:
+        return _result(answer_text(_TOOLS[name](env, **read_arguments(parameters, sent))))
+    except Exception as error:  # noqa: BLE001 - one call's failure must not end the server
+        failure = explained(env, "mcp", error)
+        flags = untaken_flags(parameters, failure.hint or "")
+        return _result(error_text(failure, flags), failed=True)
+
+
+def _result(text: str, *, failed: bool = False) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
