@@ -120,8 +120,9 @@ def test_undo_after_the_users_own_changes_removes_only_afores_part(machine):
     for name in (".codex/config.toml", ".claude/CLAUDE.md", ".claude/skills/afore/SKILL.md"):
         machine.write(name, f"{machine.read(name)}\n{later}")
 
-    machine.run("setup", "--undo", "--apply")
+    output = machine.run("setup", "--undo", "--apply").stdout
 
+    assert "OpenCode" not in output
     assert settings(machine) == {"model": "opus", "hooks": {"Stop": [{"hooks": GATE["hooks"]}]}}
     assert machine.read(".codex/config.toml") == machine.read(".claude/CLAUDE.md") == later
     assert later in machine.read(".claude/skills/afore/SKILL.md")

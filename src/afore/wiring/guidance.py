@@ -40,7 +40,8 @@ guesses or secrets. Search first, keep to one fact, and make the title the fact 
 
     afore add "Prices are integer cents" --kind decision --body "Floats lost a cent." --path "src/**"
 
-What you write is a candidate until a person accepts it; tell the user that it is waiting.
+If the user said it, pass their exact words with `--quote`. Anything else that you write is a
+candidate until a person accepts it; tell the user that it is waiting.
 Pass `--user-approved` only when the user has agreed to that very record.
 
 ## Drafting the brief

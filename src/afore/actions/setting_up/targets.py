@@ -54,6 +54,9 @@ def targets_to_unwire(
             for path in (*placement.choices, *placement.others):
                 if real(path) not in needed:
                     _assign(targets, path, placement.part, agent)
+    wired = [agent.name for agent in chosen if is_wired(wirings[agent], root)]
+    for target in targets.values():
+        target.agents = [name for name in target.agents if name in wired] or target.agents
     return list(targets.values())
 
 
