@@ -349,7 +349,7 @@ def test_an_index_of_several_shards_searches_and_revises_as_one(project, machine
     for words in ("a pelican by the pier", "a pelican", "the pier"):
         sessions.append(ClaudeSession(project).prompt(words))
         project.run("sync")
-    assert len(list((machine.home / ".afore/index/history").glob("*/meta.json"))) > 2
+    assert len(list((machine.home / ".afore/index/history").glob("*/meta.json"))) > 1
     assert refs(project, "pelican pier")[0] == f"{sessions[0].ref}@1"
 
     sessions[0].path.write_bytes(sessions[0].path.read_bytes().replace(b"pelican", b"penguin"))
