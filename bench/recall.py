@@ -2,6 +2,7 @@
 
 python -m bench.recall --records DIR   DIR has docs/*.md and questions.jsonl (q, gold, style)
 python -m bench.recall --locomo FILE   LoCoMo's conversations, as Claude Code transcripts
+python -m bench.recall --coding [HALF] the set in bench/data/coding; HALF is tuning or held-out
 """
 
 import argparse
@@ -14,7 +15,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from afore.actions.search import search
 from afore.actions.sync import sync
 from afore.base.environment import Environment
 from afore.base.refs import parse_ref
+from bench import coding
 
 DEPTH = 50
 """An answer below this rank counts as not found."""
@@ -81,6 +83,17 @@ def measure_locomo(file: Path, every: int) -> Iterator[Outcome]:
             for question in conversation["questions"][::every]:
                 gold = [ids[number] for number in question["gold"] if number in ids]
                 yield ask(env, question["q"], gold, f"category {question['category']}")
+
+
+def measure_coding(half: str | None) -> Iterator[Outcome]:
+    with scratch_home() as scratch:
+        env = replace(scratch, now=coding.ASKED_AT)
+        ids = coding.write_sessions(env.home)
+        sync(env)
+        for question in coding.questions(half):
+            yield ask(
+                env, question["q"], [ids[name] for name in question["gold"]], question["style"]
+            )
 
 
 def write_conversation(home: Path, conversation: dict[str, Any]) -> dict[int, str]:
@@ -147,6 +160,7 @@ def main() -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--records", type=Path, metavar="DIR")
     source.add_argument("--locomo", type=Path, metavar="FILE")
+    source.add_argument("--coding", nargs="?", const="all", choices=["all", "tuning", "held-out"])
     parser.add_argument(
         "--critical-share", type=float, default=0, metavar="S", help="mark this share critical"
     )
@@ -154,6 +168,9 @@ def main() -> None:
     options = parser.parse_args()
     if not 0 <= options.critical_share <= 1 or options.every < 1:
         parser.error("--critical-share is from 0 to 1, and --every is 1 or more")
+    if options.coding:
+        print(table(list(measure_coding(None if options.coding == "all" else options.coding))))
+        return
     if not (needed := options.locomo or options.records / "questions.jsonl").is_file():
         parser.error(f"{needed} is not a file")
     if options.records:

@@ -3,9 +3,11 @@
 from contextlib import ExitStack
 from dataclasses import field, replace
 from datetime import date
+from functools import partial
 
 from afore.actions.catalog import Catalog, open_catalog
-from afore.actions.finding.hits import Filters, HistoryHit, Hit, Source
+from afore.actions.finding.dated import nearest_first, within_or_anywhere
+from afore.actions.finding.hits import Filters, HistoryHit, Hit, Source, any_good, best
 from afore.actions.finding.in_history import HistorySearch
 from afore.actions.finding.in_records import record_filter, record_hits
 from afore.actions.freshness import FreshnessChecker
@@ -21,13 +23,10 @@ from afore.base.values import frozen
 from afore.index.analysis import words
 from afore.index.english import STOP_WORDS
 from afore.index.query import Query, parse_query
-from afore.index.relevance import on_scale, strength_of
 from afore.records.model import Store
 
 DEFAULT_LIMIT = 10
 
-_OUTSIDE_NAMED_DATES = 0.6
-"""What a hit keeps of its strength when it lies outside the calendar dates in the question."""
 _ELSEWHERE_LIMIT = 20
 
 
@@ -92,7 +91,7 @@ def search(
             period = phrase.period if phrase.relative and not fell_back else None
         else:
             hits = sources.hits(terms, period, limit)
-        if sources.failure and not _any_good(hits):
+        if sources.failure and not any_good(hits):
             raise sources.failure  # With nothing else to show, this must not read as "no match".
         history = sources.history
         return SearchResult(
@@ -100,7 +99,7 @@ def search(
             hits=sources.completed(hits, terms),
             searched=sources.searched(period),
             dates=dates,
-            other_projects=() if _any_good(hits) or not limit else sources.elsewhere(terms, period),
+            other_projects=() if any_good(hits) or not limit else sources.elsewhere(terms, period),
             not_indexed=history.not_indexed if history and history.not_indexed else None,
             warnings=sources.warnings(),
             terms=terms,
@@ -111,25 +110,13 @@ def _hits_for_phrase(
     sources: "_Sources", terms: Query, phrase: DatePhrase, limit: int
 ) -> tuple[list[Hit], bool]:
     """The hits, and whether the search had to fall back to all dates."""
+    find = partial(sources.hits, terms, limit=limit)
+    if not phrase.relative:
+        return nearest_first(find, phrase.period, limit)
     if _has_subject(phrase.rest) or sources.in_history is None:
-        inside = sources.hits(terms, phrase.period, limit)
-    else:
-        inside = [*sources.in_history.openings(phrase.period, limit)]
-    if phrase.relative and _any_good(inside):
-        return inside, False
-    anywhere = [
-        replace(h, in_period=phrase.period.holds(h.date)) for h in sources.hits(terms, None, limit)
-    ]
-    if phrase.relative or not inside:
-        return (anywhere, True) if _any_good(anywhere) or not inside else (inside, False)
-    # A calendar date often says when something happened, which may have been discussed later.
-    taken = {hit.ref.partition("@")[0] for hit in inside}
-    outside = [
-        replace(hit, score=round(on_scale(strength_of(hit.score) * _OUTSIDE_NAMED_DATES), 4))
-        for hit in anywhere
-        if hit.ref.partition("@")[0] not in taken
-    ]
-    return _best([*inside, *outside], limit), False
+        return within_or_anywhere(find(phrase.period), find, phrase.period)
+    openings: list[Hit] = [*sources.in_history.openings(phrase.period, limit)]
+    return within_or_anywhere(openings, find, phrase.period)
 
 
 class _Sources:
@@ -159,7 +146,7 @@ class _Sources:
             hits += record_hits(self._catalog, query, wanted, limit, self._checker)
         if self.in_history:
             hits += self.in_history.outlines(query, period, limit)
-        return _best(hits, limit)
+        return best(hits, limit)
 
     def completed(self, hits: list[Hit], query: Query) -> tuple[Hit, ...]:
         outlines = [hit for hit in hits if isinstance(hit, HistoryHit)]
@@ -188,7 +175,7 @@ class _Sources:
             if here is None or project.id != here.id:
                 with open_catalog(self._env, project=project) as catalog:
                     hits += record_hits(catalog, query, wanted, 1, self._checker)
-        return tuple(dict.fromkeys(hit.project for hit in _best(hits, len(hits)) if not hit.weak))
+        return tuple(dict.fromkeys(hit.project for hit in best(hits, len(hits)) if not hit.weak))
 
     def warnings(self) -> tuple[str, ...]:
         of_records = self._catalog.warnings if self._catalog else ()
@@ -219,12 +206,3 @@ def _with_project_path(env: Environment, filters: Filters) -> Filters:
 
 def _has_subject(text: str) -> bool:
     return not STOP_WORDS.issuperset(words(text))
-
-
-def _any_good(hits: list[Hit]) -> bool:
-    return any(not hit.weak for hit in hits)
-
-
-def _best(hits: list[Hit], limit: int) -> list[Hit]:
-    # The sort is stable and records are listed first, so a reviewed record wins a tie.
-    return sorted(hits, key=lambda hit: -hit.score)[:limit]

@@ -36,9 +36,10 @@ class Days:
 
 
 def find_phrase(query: str, today: date) -> tuple[int, int, Days] | None:
-    """The start, end and meaning of the query's first date phrase."""
+    """The start, end and meaning of the query's first calendar date, or else first date phrase."""
     text, offsets = _normalise(query)
     resume = 0
+    phrases = []
     for word in _WORD_START.finditer(text):
         if word.start() < resume:
             continue
@@ -49,8 +50,10 @@ def find_phrase(query: str, today: date) -> tuple[int, int, Days] | None:
             resume = word.start() + len("between 31st of september, 2023")
             continue
         if found:
-            return offsets[word.start()], offsets[found[0] - 1] + 1, found[1]
-    return None
+            phrases.append((offsets[word.start()], offsets[found[0] - 1] + 1, found[1]))
+            resume = found[0]
+    # In "the fix we made recently, on 3 June", it is the date that tells.
+    return min(phrases, key=lambda phrase: phrase[2].relative, default=None)
 
 
 def read_value(value: str, today: date) -> Days | None:

@@ -109,3 +109,12 @@ class HistoryHit(Hit):
     """The failure and fix that the event is part of."""
     work: Work | None = None
     """What became of the edits of its turn. None when there are none."""
+
+
+def any_good(hits: list[Hit]) -> bool:
+    return any(not hit.weak for hit in hits)
+
+
+def best(hits: list[Hit], limit: int) -> list[Hit]:
+    # The sort is stable and records are listed first, so a reviewed record wins a tie.
+    return sorted(hits, key=lambda hit: -hit.score)[:limit]
