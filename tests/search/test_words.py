@@ -83,6 +83,13 @@ def test_a_quoted_phrase_must_stand_as_written(project, store):
     assert found(project, '"peer by reset"') == []
 
 
+def test_the_quotes_of_a_pasted_error_are_not_required(project, store):
+    holder = store("TimeoutError: QueuePool limit of size 5 reached")
+    pasted = 'File "/srv/db.py", line 7{}TimeoutError: QueuePool limit of size 10 reached'
+
+    assert found(project, pasted.format("\n")) == found(project, pasted.format(" ")) == [holder]
+
+
 def test_a_question_finds_its_answer_and_a_stray_word_is_weak(project, store):
     store("Invoices round half to even")
 

@@ -91,6 +91,10 @@ def search(
             period = phrase.period if phrase.relative and not fell_back else None
         else:
             hits = sources.hits(terms, period, limit)
+        notes = []
+        if not any_good(hits) and (loose := terms.loosened()):
+            notes.append("Nothing good has the quoted words as written, so they were not required.")
+            terms, hits = loose, sources.hits(loose, period, limit)
         if sources.failure and not any_good(hits):
             raise sources.failure  # With nothing else to show, this must not read as "no match".
         history = sources.history
@@ -101,7 +105,7 @@ def search(
             dates=dates,
             other_projects=() if any_good(hits) or not limit else sources.elsewhere(terms, period),
             not_indexed=history.not_indexed if history and history.not_indexed else None,
-            warnings=sources.warnings(),
+            warnings=(*notes, *sources.warnings()),
             terms=terms,
         )
 

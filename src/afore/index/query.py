@@ -11,6 +11,7 @@ from afore.index.english import STOP_WORDS, stems
 
 LONGEST_QUERY = 20_000
 MOST_TERMS = 48
+_UNQUOTED_TERMS = 4
 
 _QUOTED = re.compile(r'["“„]([^"“”„]+)["”“]')
 _NAME = re.compile(r"[A-Za-z0-9]{3,64}")
@@ -36,11 +37,20 @@ class Query:
     phrases: tuple[Term, ...]
     """What was typed in quotes. A match holds all of them, word for word."""
 
+    def loosened(self) -> "Query | None":
+        """The query with its quotes taken as punctuation, if enough of it stands outside them."""
+        quoted = {word for phrase in self.phrases for word in phrase.words}
+        outside = [term for term in self.terms if quoted.isdisjoint(term.words)]
+        is_mostly_unquoted = self.phrases and len(outside) >= _UNQUOTED_TERMS
+        return Query(self.terms, self.pairs, ()) if is_mostly_unquoted else None
+
 
 def parse_query(text: str) -> Query:
     if len(text) > LONGEST_QUERY:
         raise UsageError(f"The query has {len(text):,} characters; the limit is {LONGEST_QUERY:,}.")
-    phrases = [_term(*found) for quoted in _QUOTED.findall(text) if (found := _words(quoted))]
+    # Text of several lines was pasted, and the quotes in a traceback ask for nothing.
+    quotes = [] if "\n" in text.strip() else _QUOTED.findall(text)
+    phrases = [_term(*found) for quoted in quotes if (found := _words(quoted))]
     typed = _words(text)
     terms, pairs = _word_terms(typed)
     for name in _NAME.findall(text):

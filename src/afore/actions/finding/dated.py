@@ -11,7 +11,7 @@ from afore.index.relevance import on_scale, strength_of
 # A calendar date often says when something happened, which is then talked about for some days.
 _BEFORE, _AFTER = timedelta(days=1), timedelta(days=10)
 # What a hit keeps of its strength when it is from those days, or from any others.
-_NEAR, _FAR = 0.8, 0.5
+_NEAR, _FAR = 0.9, 0.35
 
 Find = Callable[[Period | None], list[Hit]]
 

@@ -27,7 +27,7 @@ _POSTINGS = 200
 _SPREAD_TERMS = 8
 """How many of the rarest terms are looked for beyond the best passages."""
 
-PRESENCE = 0.5
+PRESENCE = 0.6
 """The share of a match's worth that comes from being there at all, however long the passage."""
 PAIR_SHARE = 0.5
 PASSAGE_SHARE, TURNS_SHARE, SESSION_SHARE = 0.3, 0.4, 0.3
