@@ -1,0 +1,1 @@
+"""Experiments: trees of scored attempts, their files, and replay under a policy."""
