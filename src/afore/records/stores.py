@@ -184,5 +184,8 @@ def _record_file(entry: os.DirEntry[str], warnings: list[str]) -> tuple[RecordFi
         return ()
     status = entry.stat()
     size, modified = status.st_size, status.st_mtime_ns
-    version = f"{size}:{modified}:{status.st_ctime_ns}"
-    return (RecordFile(entry.name[:-3], path, size, modified, version),)
+    return (RecordFile(entry.name[:-3], path, size, modified, file_version(status)),)
+
+
+def file_version(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"

@@ -11,6 +11,7 @@ from pathspec import GitIgnoreSpec
 from afore.base.secrets import find_secrets
 from afore.base.text import decode_saved, storable, token_cost
 from afore.index.analysis import index_text
+from afore.index.chunks import chunks
 from afore.index.english import stems
 from afore.index.records.schema import (
     CHUNK_BREAK,
@@ -23,8 +24,6 @@ from afore.records.citations import without_stamp
 from afore.records.model import Flaw, ParsedRecord, Record, Section
 from afore.records.parsing import SIZE_LIMIT, parse_record
 from afore.records.stores import RecordFile
-
-CHUNK_LENGTH = 900
 
 _STAND_IN = re.compile(r"⟦(masked:[a-z0-9-]+)⟧")
 _CITED_FILE = re.compile(r"(?i)file:\s*(?:\./)?(.+?)(?:#.*|:L?\d[\dL,-]*(?:@\w+)?|@[0-9a-f]{6,})?")
@@ -75,7 +74,7 @@ class Intake:
         record, stemmed = parsed.record, self._stems.of
         labelled = stemmed(" ".join(labels(record)))
         body = SECTION_BREAK.join(
-            CHUNK_BREAK.join(stemmed(f"{section.heading}\n{c}") for c in _chunks(section.text))
+            CHUNK_BREAK.join(stemmed(f"{section.heading}\n{c}") for c in chunks(section.text))
             for section in parsed.sections
         )
         return stemmed(record.title), stemmed(record.summary), labelled, body
@@ -109,18 +108,6 @@ def _parsed_without_secrets(record_id: str, data: bytes) -> ParsedRecord:
         tuple(replace(s, heading=final(s.heading), text=final(s.text)) for s in parsed.sections),
         tuple(Flaw(flaw.line, final(flaw.message), flaw.fatal) for flaw in parsed.flaws),
     )
-
-
-def _chunks(text: str) -> Iterator[str]:
-    """At least one piece, cut between paragraphs, or else between lines, sentences or words."""
-    start = 0
-    while len(text) - start > CHUNK_LENGTH:
-        window = start + CHUNK_LENGTH // 3, start + CHUNK_LENGTH
-        cuts = (text.rfind(boundary, *window) for boundary in ("\n\n", "\n", ". ", "。", " "))
-        end = next((cut for cut in cuts if cut > 0), window[1])
-        yield text[start:end]
-        start = end
-    yield text[start:]
 
 
 def _outline(parsed: ParsedRecord) -> str:

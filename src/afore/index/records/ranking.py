@@ -4,7 +4,9 @@ FTS5's own BM25 cannot decide. It gives no weight to a word that half of the rec
 in a small store is any word, and its scores mean nothing from one shelf to the next.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from heapq import nlargest
 from itertools import islice
 
 from afore.base.values import frozen
@@ -14,6 +16,8 @@ from afore.index.records.schema import labels
 from afore.index.records.scoring import Judgement, Sought, Stemmed, judge
 from afore.index.records.shelf_index import Selection, ShelfIndex
 from afore.index.records.weighing import WeighedQuery, expression, weigh
+from afore.index.relevance import WEAK_BELOW
+from afore.index.semantic.fusion import FOUND_FROM, RECORD_WORTH, Nearness, fused, is_weak
 from afore.records.model import Importance, Status, Store
 
 _SPARE_CANDIDATES = 40
@@ -32,23 +36,30 @@ class Ranked:
     index: ShelfIndex
     number: int
     judgement: Judgement
+    weak: bool
     order: tuple[float, bool, int, int, str]
     """Lowest first. Metadata only breaks ties."""
 
 
 def rank(
-    query: Query, scope: Sequence[tuple[ShelfIndex, Selection | None]], limit: int
+    query: Query,
+    scope: Sequence[tuple[ShelfIndex, Selection | None]],
+    limit: int,
+    near: Mapping[str, Nearness] | None = None,
 ) -> list[Ranked]:
-    """The best of the selected records. Rarity is over all of `scope`, so no filter moves it."""
+    """The best of the selected records. Rarity is over all of `scope`, so no filter moves it.
+
+    `near` has, by the path of its file, how near in meaning each embedded record is.
+    """
     weighed = weigh(query, [index for index, _ in scope])
-    if not weighed.sought:
-        return []
-    judged = [
-        _judged(index, number, weighed)
-        for index, selection in scope
-        if selection
-        for number in _candidates(index, selection, weighed, query.phrases, limit)
-    ]
+    judged: list[Ranked] = []
+    for index, selection in scope:
+        if selection and (weighed.sought or near):
+            numbers = set(_candidates(index, selection, weighed, query.phrases, limit))
+            # A quoted phrase has to be there, and the words have found every record that has it.
+            if near and not query.phrases:
+                numbers.update(_nearest(index, selection, near, limit))
+            judged += [_judged(index, number, weighed, near) for number in sorted(numbers)]
     return sorted(judged, key=lambda ranked: ranked.order)[:limit]
 
 
@@ -75,6 +86,15 @@ def _candidates(
     return sorted(found)
 
 
+def _nearest(
+    index: ShelfIndex, selection: Selection, near: Mapping[str, Nearness], limit: int
+) -> list[int]:
+    sql = f"SELECT number, path FROM records WHERE {selection.condition}"
+    found = ((near[p].similarity, n) for n, p in index.ask(sql, *selection.values) if p in near)
+    best = nlargest(limit + _SPARE_CANDIDATES, found)
+    return [number for similarity, number in best if similarity >= FOUND_FROM]
+
+
 def _expression(sought: list[Sought], phrases: Sequence[Term]) -> str:
     required = [" ".join(phrase.stems) for phrase in phrases]
     # A phrase of stop words is no term, and has to be enough for a match all the same.
@@ -92,11 +112,16 @@ def _has_phrases(index: ShelfIndex, number: int, phrases: Sequence[Term]) -> boo
     return all(f" {' '.join(phrase.words)} " in written for phrase in phrases)
 
 
-def _judged(index: ShelfIndex, number: int, weighed: WeighedQuery) -> Ranked:
-    sql = """SELECT status, importance, id, title, summary, labels, body
+def _judged(
+    index: ShelfIndex, number: int, weighed: WeighedQuery, near: Mapping[str, Nearness] | None
+) -> Ranked:
+    sql = """SELECT status, importance, id, path, title, summary, labels, body
         FROM records CROSS JOIN stems ON stems.rowid = number WHERE number = ?"""
-    [(status, importance, record_id, *texts)] = index.ask(sql, number)
+    [(status, importance, record_id, path, *texts)] = index.ask(sql, number)
     judgement = judge(Stemmed(*texts), weighed.sought, weighed.weights, weighed.usual_length)
+    nearness = near.get(path, Nearness(0.0)) if near else Nearness(0.0)
+    if near:
+        judgement = _with_meaning(judgement, nearness)
     order = (
         -round(judgement.strength, 3),
         status != Status.ACTIVE,
@@ -104,4 +129,14 @@ def _judged(index: ShelfIndex, number: int, weighed: WeighedQuery) -> Ranked:
         list(Store).index(index.shelf.store),
         record_id,
     )
-    return Ranked(index, number, judgement, order)
+    return Ranked(index, number, judgement, is_weak(judgement.coverage, nearness.similarity), order)
+
+
+def _with_meaning(judgement: Judgement, nearness: Nearness) -> Judgement:
+    coverage, similarity = judgement.coverage, nearness.similarity
+    is_by_meaning = coverage < WEAK_BELOW and similarity >= FOUND_FROM
+    return replace(
+        judgement,
+        strength=fused(judgement.strength, coverage, similarity, RECORD_WORTH),
+        section=nearness.section if is_by_meaning else judgement.section,
+    )

@@ -1,0 +1,34 @@
+"""The seam between a read and semantic search, which costs one failed `open` while it is off."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+from afore.base.environment import Environment
+from afore.base.errors import AforeError
+from afore.index.semantic.switch import chosen_model
+
+if TYPE_CHECKING:
+    from afore.actions.meaning.question import Meaning
+
+
+@contextmanager
+def open_meaning(env: Environment, text: str, warnings: list[str]) -> Iterator["Meaning | None"]:
+    """What `text` means. None when that is off, or cannot be had, which `warnings` then says."""
+    folder = chosen_model(env.afore_home)
+    if folder is None:
+        yield None
+        return
+    from afore.actions.meaning.question import Meaning  # noqa: PLC0415
+    from afore.index.semantic.loading import load_model  # noqa: PLC0415
+
+    try:
+        model = load_model(folder)
+    except AforeError as error:
+        warnings.append(
+            f"Semantic search is on, but only words were searched. {error} {error.hint}"
+        )
+        yield None
+        return
+    with closing(Meaning(env.afore_home, model, text, warnings)) as meaning:
+        yield meaning

@@ -1,0 +1,96 @@
+"""One question's meaning, held against records and history."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from afore.actions.meaning.backlog import embed_events
+from afore.actions.meaning.queueing import (
+    event_texts,
+    follows,
+    has_arrivals,
+    queue_arrivals,
+    unqueued,
+)
+from afore.archive.connection import Archive
+from afore.base.text import counted
+from afore.history.stored import StoredEvent
+from afore.index.history.matching import PassageFilter
+from afore.index.records.shelf_index import ShelfIndex
+from afore.index.semantic.cache import open_cache
+from afore.index.semantic.event_vectors import count_waiting, nearest_events
+from afore.index.semantic.fusion import NearEvent, Nearness
+from afore.index.semantic.record_vectors import RecordVectors
+
+if TYPE_CHECKING:
+    from afore.index.semantic.model import Model
+
+# What a read embeds by itself, in vectors. Each takes about 10 ms.
+_OF_RECORDS, _OF_HISTORY = 48, 24
+_WAIT_SECONDS = 1.0
+
+
+class Meaning:
+    """Looks up one text. Trouble with the vectors costs a warning, and never the search."""
+
+    def __init__(self, afore_home: Path, model: "Model", text: str, warnings: list[str]) -> None:
+        self._home = afore_home
+        self._model = model
+        self._warnings = warnings
+        self._question = model.vector(text)
+        self._database = open_cache(afore_home, model.identity, wait=_WAIT_SECONDS)
+        self._records: dict[str, Nearness] | None = None
+        self._is_caught_up = False
+
+    def close(self) -> None:
+        self._database.close()
+
+    def of_records(self, indexes: Sequence[ShelfIndex]) -> dict[str, Nearness]:
+        """By the path of a record's file. Every call has to be about the same shelves."""
+        if self._records is None:
+            self._records = {}
+            with self._reporting_failure():
+                vectors = RecordVectors(self._database, self._model, indexes)
+                vectors.embed(_OF_RECORDS)
+                self._note_waiting(len(vectors.waiting), "record")
+                self._records = vectors.nearness(self._question)
+        return self._records
+
+    def of_history(self, archive: Archive, wanted: PassageFilter) -> dict[int, NearEvent]:
+        """By a session's row."""
+        with self._reporting_failure():
+            if not self._is_caught_up:
+                self._is_caught_up = True
+                self._catch_up(archive)
+            if follows(self._database, archive):
+                return nearest_events(self._database, self._model, self._question, wanted)
+        return {}
+
+    @staticmethod
+    def text_of(archive: Archive, event: StoredEvent, near: NearEvent) -> str:
+        """The part of the event that was near."""
+        return "".join(event_texts(archive, event)[near.piece : near.piece + 1])
+
+    def _catch_up(self, archive: Archive) -> None:
+        database = self._database
+        with suppress(sqlite3.OperationalError):  # A read-only home, or a sync that is writing.
+            if has_arrivals(database, archive):
+                queue_arrivals(self._home, database)
+            embed_events(self._home, database, self._model, _OF_HISTORY)
+        late = sum(1 for _ in unqueued(database, archive))
+        self._note_waiting(count_waiting(database) + late, "event")
+
+    def _note_waiting(self, count: int, noun: str) -> None:
+        if count:
+            found = "Not embedded yet, and so found by words alone"
+            self._warnings.append(f"{found}: {counted(count, noun)}. Run `afore sync`.")
+
+    @contextmanager
+    def _reporting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            warning = f"The vectors could not be read: {error}. Run `afore sync --rebuild`."
+            self._warnings += [warning] * (warning not in self._warnings)

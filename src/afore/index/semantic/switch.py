@@ -1,0 +1,35 @@
+"""Whether semantic search is on, and where its model is. Only afore's home has a say in this."""
+
+import os
+from pathlib import Path
+
+from afore.base.files import make_private_folder, replace_file
+
+MODEL_NAME = "Xenova/all-MiniLM-L6-v2"
+
+
+def downloaded_folder(afore_home: Path) -> Path:
+    return afore_home / "models" / MODEL_NAME.partition("/")[2]
+
+
+def chosen_model(afore_home: Path) -> Path | None:
+    """The model's folder. None while semantic search is off."""
+    try:
+        written = _switch(afore_home).read_bytes()
+    except OSError:
+        return None
+    return afore_home / os.fsdecode(written.rstrip(b"\r\n"))
+
+
+def choose_model(afore_home: Path, folder: Path | None) -> None:
+    if folder is None:
+        _switch(afore_home).unlink(missing_ok=True)
+        return
+    # A model inside the home is named from there, so that the home can be moved.
+    named = folder.relative_to(afore_home) if folder.is_relative_to(afore_home) else folder
+    make_private_folder(afore_home)
+    replace_file(_switch(afore_home), os.fsencode(named) + b"\n")
+
+
+def _switch(afore_home: Path) -> Path:
+    return afore_home / "semantic-model"
