@@ -18,6 +18,8 @@ _MOST_FORMS = 6
 _MOST_PHRASINGS = 2
 _MOST_QUOTED = 64
 _MOST_CORRECTED = 3
+# Rarity is counted in passages, but sessions are ranked, and among those words differ less.
+_FLATTENING = 0.6
 # What a match is worth when it is not the word as typed.
 _OTHER_FORM, _CORRECTION = 0.9, 0.7
 
@@ -47,7 +49,9 @@ class Matcher:
         self.guessed = self._add_corrections()
         """Terms that the index lacks, and that are taken for mistyped."""
         self.weights = Weights({term: self._weight(term) for term in query.terms})
-        self.pair_weights = {pair: self._mean_weight(pair) for pair in query.pairs}
+        self.worths = Weights({t: its**_FLATTENING for t, its in self.weights.of.items()})
+        """What each term adds to a score. Coverage goes by `weights`."""
+        self.pair_worths = {pair: self._mean_weight(pair) ** _FLATTENING for pair in query.pairs}
 
     def clause(self, shard: int, term: Term) -> Clause | None:
         """A query that scores 1 for one plain occurrence of `term`, if the shard may have one."""

@@ -20,8 +20,8 @@ from afore.index.history.reader import HistoryIndex
 from afore.index.query import Query, Term
 from afore.index.relevance import Weights
 
-_CANDIDATES = 80
-_SPARE_SESSIONS = 6
+_CANDIDATES = 150
+_SCORED_SESSIONS = 20
 _ROUNDS = 8
 _POSTINGS = 200
 _SPREAD_TERMS = 8
@@ -29,9 +29,9 @@ _SPREAD_TERMS = 8
 
 PRESENCE = 0.6
 """The share of a match's worth that comes from being there at all, however long the passage."""
-PAIR_SHARE = 0.5
+PAIR_SHARE = 0.65
 PASSAGE_SHARE, TURNS_SHARE, SESSION_SHARE = 0.3, 0.4, 0.3
-SESSION_SATURATION = 1.2
+SESSION_SATURATION = 2.0
 SESSION_LENGTH_POWER = 0.4
 TOOL_WORTH = 0.8
 """What people and agents said answers more questions than what tools printed."""
@@ -74,7 +74,7 @@ def rank_sessions(
     """The best `limit` sessions. `lengths` counts the events of sessions."""
     matcher = Matcher(index, query)
     candidates = _candidates(index, matcher, wanted, limit) if limit else {}
-    sizes = lengths(list(candidates)[: limit + _SPARE_SESSIONS])
+    sizes = lengths(list(candidates)[: max(limit, _SCORED_SESSIONS)])
     spread = _spread(index, matcher, replace(wanted, sessions=sizes)) if sizes else {}
     usual = sum(sizes.values()) / max(len(sizes), 1)
     matches = [
@@ -107,11 +107,11 @@ def _candidates(
 
 def _any_term(matcher: Matcher, shard: int) -> Clause | None:
     scored = []
-    for term, weight in matcher.weights.of.items():
+    for term, weight in matcher.worths.of.items():
         if clause := matcher.clause(shard, term):
             scored.append(Clause.boost_query(clause, weight * (1 - PRESENCE)))
             scored.append(Clause.const_score_query(clause, weight * PRESENCE))
-    for pair, weight in matcher.pair_weights.items():
+    for pair, weight in matcher.pair_worths.items():
         if scored and (clause := matcher.clause(shard, pair)):
             scored.append(Clause.boost_query(clause, weight * PAIR_SHARE))
     return Clause.boolean_query([(Occur.Should, each) for each in scored]) if scored else None
@@ -157,7 +157,7 @@ def _score(
     spread: Mapping[Term, list[_Posting]],
     relative_length: float,
 ) -> SessionMatch:
-    weights = matcher.weights
+    weights = matcher.worths
     by_turn: dict[int, dict[Term, float]] = defaultdict(dict)
     overall = 0.0
     damping = SESSION_SATURATION * relative_length**SESSION_LENGTH_POWER
