@@ -3,6 +3,8 @@
 python -m bench.recall --records DIR   DIR has docs/*.md and questions.jsonl (q, gold, style)
 python -m bench.recall --locomo FILE   LoCoMo's conversations, as Claude Code transcripts
 python -m bench.recall --coding [HALF] the set in bench/data/coding; HALF is tuning or held-out
+
+Add --semantic to search by meaning too, with the model in a folder or else fetched for this run.
 """
 
 import argparse
@@ -20,6 +22,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from afore.actions.meaning.syncing import SemanticRequest
 from afore.actions.search import search
 from afore.actions.sync import sync
 from afore.base.environment import Environment
@@ -53,13 +56,34 @@ def scratch_home() -> Iterator[Environment]:
         yield Environment(home, home, variables, zone=UTC)
 
 
+def prepare(env: Environment, model: Path | None) -> None:
+    report = sync(env, semantic=SemanticRequest(model=str(model) if model else None))
+    if model and not report.semantic:
+        raise SystemExit(" ".join(report.warnings))
+
+
+@contextmanager
+def model_folder(named: str | None) -> Iterator[Path | None]:
+    """None without --semantic; its folder if it has one; else a copy that lasts for the block."""
+    if named != "":
+        yield Path(named).resolve() if named else None
+        return
+    with scratch_home() as env:
+        report = sync(env, semantic=SemanticRequest(on=True))
+        if not report.semantic:
+            raise SystemExit(" ".join(report.warnings))
+        yield report.semantic.model
+
+
 def ask(env: Environment, question: str, gold: Collection[str], group: str) -> Outcome:
     hits = search(env, question, limit=DEPTH).hits
     ranks = (rank for rank, hit in enumerate(hits, 1) if parse_ref(str(hit.ref)).id in gold)
     return Outcome(group, bool(gold), next(ranks, None), weak=not hits or hits[0].weak)
 
 
-def measure_records(folder: Path, critical_share: float) -> Iterator[Outcome]:
+def measure_records(
+    folder: Path, critical_share: float, model: Path | None = None
+) -> Iterator[Outcome]:
     documents = sorted((folder / "docs").glob("*.md"))
     critical = random.Random(0).sample(documents, round(critical_share * len(documents)))
     with scratch_home() as env:
@@ -69,27 +93,28 @@ def measure_records(folder: Path, critical_share: float) -> Iterator[Outcome]:
             header = "---\nimportance: critical\n---\n" if document in critical else ""
             text = _FRONT_MATTER.sub("", document.read_text("utf-8"))
             (store / document.name).write_text(header + text, "utf-8")
+        prepare(env, model)
         for line in filter(None, (folder / "questions.jsonl").read_text("utf-8").split("\n")):
             question = json.loads(line)
             gold = [name.removesuffix(".md") for name in question["gold"]]
             yield ask(env, question["q"], gold, question.get("style", "unlabelled"))
 
 
-def measure_locomo(file: Path, every: int) -> Iterator[Outcome]:
+def measure_locomo(file: Path, every: int, model: Path | None = None) -> Iterator[Outcome]:
     for conversation in json.loads(file.read_bytes()):
         with scratch_home() as env:
             ids = write_conversation(env.home, conversation)
-            sync(env)
+            prepare(env, model)
             for question in conversation["questions"][::every]:
                 gold = [ids[number] for number in question["gold"] if number in ids]
                 yield ask(env, question["q"], gold, f"category {question['category']}")
 
 
-def measure_coding(half: str | None) -> Iterator[Outcome]:
+def measure_coding(half: str | None, model: Path | None = None) -> Iterator[Outcome]:
     with scratch_home() as scratch:
         env = replace(scratch, now=coding.ASKED_AT)
         ids = coding.write_sessions(env.home)
-        sync(env)
+        prepare(env, model)
         for question in coding.questions(half):
             yield ask(
                 env, question["q"], [ids[name] for name in question["gold"]], question["style"]
@@ -165,18 +190,21 @@ def main() -> None:
         "--critical-share", type=float, default=0, metavar="S", help="mark this share critical"
     )
     parser.add_argument("--every", type=int, default=1, metavar="N", help="of LoCoMo's questions")
+    parser.add_argument("--semantic", nargs="?", const="", metavar="MODEL_DIR")
     options = parser.parse_args()
     if not 0 <= options.critical_share <= 1 or options.every < 1:
         parser.error("--critical-share is from 0 to 1, and --every is 1 or more")
-    if options.coding:
-        print(table(list(measure_coding(None if options.coding == "all" else options.coding))))
-        return
-    if not (needed := options.locomo or options.records / "questions.jsonl").is_file():
+    needed = options.locomo or (options.records and options.records / "questions.jsonl")
+    if needed and not needed.is_file():
         parser.error(f"{needed} is not a file")
-    if options.records:
-        print(table(list(measure_records(options.records, options.critical_share))))
-    else:
-        print(table(list(measure_locomo(options.locomo, options.every))))
+    with model_folder(options.semantic) as model:
+        if options.coding:
+            outcomes = measure_coding(None if options.coding == "all" else options.coding, model)
+        elif options.records:
+            outcomes = measure_records(options.records, options.critical_share, model)
+        else:
+            outcomes = measure_locomo(options.locomo, options.every, model)
+        print(table(list(outcomes)))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,11 @@ def main() -> None:
     # Most runs are over in a tenth of a second. Collecting cycles while modules load, and taking
     # them apart again at exit, would each add a tenth to that.
     gc.set_threshold(100_000)
-    from afore.cli.main import run_process  # noqa: PLC0415 - after the line above
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
+        from afore.hooks.main import run_hook_process  # noqa: PLC0415 - it must not pay for click
+
+        run_hook_process(sys.argv[2:])
+    from afore.cli.main import run_process  # noqa: PLC0415 - after the lines above
 
     os._exit(run_process(sys.argv[1:]))
 

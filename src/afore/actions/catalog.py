@@ -141,6 +141,11 @@ class Catalog:
         return read_cards(self._indexes, self._successions)
 
     @_mending
+    def consult(self, question: Callable[[Sequence[ShelfIndex]], Answer]) -> Answer:
+        """Put a question of the `index` layer's to every shelf at once."""
+        return question(self._indexes)
+
+    @_mending
     def entry_of(self, card: Card) -> Entry:
         index = next(index for index in self._indexes if index.shelf is card.shelf)
         return self._entry(index, index.rows(Selection("path = ?", (card.file,)))[0])

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 
+from afore.actions.archived import Archived
 from afore.actions.episodes import EpisodeBrief, EpisodeReader
-from afore.actions.history import History
 from afore.archive.outlines import Occurrence, episode_called, occurrences
 from afore.archive.sessions import SessionFilter, sessions_at
 from afore.history.episodes import Episode, Outcome, Round
@@ -11,14 +11,14 @@ from afore.history.signatures import error_lines
 
 
 def earlier_fixes(
-    history: History, wanted: SessionFilter, error: str, limit: int = 3
+    history: Archived, wanted: SessionFilter, error: str, limit: int = 3
 ) -> list[EpisodeBrief]:
     """The verified fixes of this error, best first. `wanted` is usually `scope.sessions`."""
     briefs = (fix_of(history, seen) for seen in fixed_before(history, wanted, error)[:limit])
     return list(filter(None, briefs))
 
 
-def fixed_before(history: History, wanted: SessionFilter, error: str) -> list[Occurrence]:
+def fixed_before(history: Archived, wanted: SessionFilter, error: str) -> list[Occurrence]:
     """One for each session: those that share the most errors with the text, then the latest."""
     lines = error_lines(error)
     # A test's name, say, does not identify a failure whose exception is known.
@@ -32,7 +32,7 @@ def fixed_before(history: History, wanted: SessionFilter, error: str) -> list[Oc
     return list(best.values())
 
 
-def fix_of(history: History, seen: Occurrence) -> EpisodeBrief | None:
+def fix_of(history: Archived, seen: Occurrence) -> EpisodeBrief | None:
     """The episode from the last time that it showed this error. Every change since then counts."""
     session = sessions_at(history.archive, [seen.session]).get(seen.session)
     episode = episode_called(history.archive, seen.session, seen.episode)
@@ -45,7 +45,7 @@ def fix_of(history: History, seen: Occurrence) -> EpisodeBrief | None:
 
 
 def recurring_failures(
-    history: History, wanted: SessionFilter, least_sessions: int = 2
+    history: Archived, wanted: SessionFilter, least_sessions: int = 2
 ) -> list[list[Occurrence]]:
     """Failures grouped by signature, each group latest first; the most widespread first."""
     groups: dict[str, list[Occurrence]] = defaultdict(list)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
-from afore.actions.history import History
+from afore.actions.archived import Archived
 from afore.archive.connection import Archive
 from afore.archive.events import event_at
 from afore.archive.outlines import stated_error
@@ -89,7 +89,7 @@ class EpisodeReport(EpisodeBrief):
 class EpisodeReader:
     """Puts the episodes of one session into words."""
 
-    def __init__(self, history: History, session: Session) -> None:
+    def __init__(self, history: Archived, session: Session) -> None:
         self._history = history
         self._archive = history.archive
         self._session = session

@@ -14,8 +14,10 @@ from afore.actions.curation.revision import Consent, Revision, revising
 from afore.actions.lifecycle import keep_retired
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, BusyError, UsageError
+from afore.base.refs import parse_ref
 from afore.base.text import counted, decode_saved
 from afore.base.values import frozen
+from afore.deliveries.log import erase_records
 from afore.index.records.upkeep import index_folder
 from afore.records import guards
 from afore.records.model import LinkType, Status
@@ -217,6 +219,7 @@ def _scrubbed(env: Environment, result: RecordsForgetting) -> RecordsForgetting:
     try:
         with open_catalog(env) as catalog:
             catalog.purge()
+        erase_records(env.afore_home, [parse_ref(item.ref).id for item in result.items])
     except (BusyError, OSError, sqlite3.OperationalError) as error:
         warning = (
             f"The index of records may still hold the words: {error} To be rid of them, delete"

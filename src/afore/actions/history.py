@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import field
 
+from afore.actions.archived import Archived
 from afore.actions.capture.backlog import find_backlog
 from afore.archive.connection import Archive, read_archive
 from afore.archive.events import last_arrival
@@ -64,13 +65,10 @@ class Scope:
 
 
 @frozen
-class History:
+class History(Archived):
     """The archive and its index at one moment."""
 
-    env: Environment
-    archive: Archive
     index: HistoryIndex | None
-    projects: Projects
     not_indexed: NotIndexed
     warnings: list[str] = field(default_factory=list)
 
@@ -114,7 +112,7 @@ def open_history(env: Environment) -> Iterator[History]:
             behind, remedy = (behind, obstacle) if obstacle else (NotIndexed(), "")
         if behind:
             warnings.append(f"Not indexed yet: {behind.describe()}. {remedy}")
-        yield History(env, archive, index, Projects(env), behind, warnings)
+        yield History(env, archive, Projects(env), index, behind, warnings)
 
 
 def _look(env: Environment, opened: ExitStack) -> tuple[Archive, HistoryIndex | None, NotIndexed]:

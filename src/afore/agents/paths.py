@@ -6,8 +6,6 @@ import posixpath
 import re
 from urllib.parse import unquote
 
-from afore.agents.lines import LONGEST_LINE
-
 _WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 
 
@@ -27,6 +25,8 @@ def side_file(folder: str, subfolder: str, written: str) -> str | None:
 
     Only the name is taken from the transcript: homes move, and a tool's output can name any file.
     """
+    from afore.agents.lines import LONGEST_LINE  # noqa: PLC0415 - hooks must not load its parsers
+
     try:
         expected = os.path.join(os.path.realpath(folder), subfolder, ntpath.basename(written))
         if os.path.realpath(expected) != expected or not os.path.isfile(expected):

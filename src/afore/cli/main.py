@@ -34,6 +34,7 @@ COMMANDS = (
     "sync",
     "check",
     "doctor",
+    "hook",
     "mcp",
 )
 

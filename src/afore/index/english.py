@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from functools import cache
+from typing import TYPE_CHECKING
 
-import tantivy
+if TYPE_CHECKING:
+    import tantivy
 
 STOP_WORDS = frozenset(
     """
@@ -54,7 +56,9 @@ _ENDINGS = """
 
 
 @cache
-def _stemmer() -> tantivy.TextAnalyzer:
+def _stemmer() -> "tantivy.TextAnalyzer":
+    import tantivy  # noqa: PLC0415 - most hooks read records and stem nothing
+
     builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
     return builder.filter(tantivy.Filter.stemmer("english")).build()
 

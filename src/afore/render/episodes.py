@@ -39,6 +39,12 @@ def episode_lines(episode: EpisodeBrief, style: Style, *, with_ref: bool = True)
     return [*lines, f"{outcome_label(episode, style)}: {verdict}"]
 
 
+def earlier_fix(episode: EpisodeBrief) -> str:
+    """For an agent that has just met the same error."""
+    heading = f"This error was fixed here before ({episode.agent}, {episode.date}, {episode.ref})."
+    return "\n".join([heading, *episode_lines(episode, Style(), with_ref=False)])
+
+
 def episode_marks(episodes: Iterable[EpisodeBrief]) -> dict[str, str]:
     """By ref, a note for the events of a timeline that open and close episodes."""
     marks = {}

@@ -1,8 +1,9 @@
 """History's part of a sync: read, place, index."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 
-from afore.actions.capture.backlog import find_backlog
+from afore.actions.capture.backlog import Unread, find_backlog
 from afore.actions.capture.erasers import finish_scrubbing
 from afore.actions.capture.exclusions import written_exclusions
 from afore.actions.capture.indexing import follow_archive, indexing_alongside
@@ -27,6 +28,7 @@ def capture(
     retry_placing: bool = False,
     wait: float = -1,
     progress: Progress | None = None,
+    choose: Callable[[list[Unread]], list[Unread]] = list,
 ) -> Harvest:
     home = env.afore_home
     with exclusive(home, "archive", wait=wait), write_archive(home) as archive:
@@ -34,7 +36,7 @@ def capture(
         read_again_if_changed(archive, "\n".join(written_exclusions(env)))
         if rebuild:
             forget_progress(archive)
-        backlog = find_backlog(env, archive)
+        backlog = choose(find_backlog(env, archive))
         is_long = (
             not rebuild and sum(unread.size for unread in backlog) > _SECOND_PROCESS_FROM_BYTES
         )

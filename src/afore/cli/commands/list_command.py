@@ -2,7 +2,7 @@
 
 import click
 
-from afore.cli.listings import labels, records, sessions, work
+from afore.cli.listings import deliveries, labels, records, runs, sessions, work
 
 
 @click.group("list")
@@ -20,3 +20,5 @@ command.add_command(work.episodes)
 command.add_command(work.commits)
 command.add_command(work.plans)
 command.add_command(work.projects)
+command.add_command(runs.command)
+command.add_command(deliveries.command)

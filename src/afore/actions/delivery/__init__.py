@@ -1,0 +1,1 @@
+"""What afore hands to an agent unasked, at each moment that a hook reports."""

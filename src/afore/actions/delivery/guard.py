@@ -1,0 +1,70 @@
+"""Denying a command, or text to be added, that an active record forbids."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from afore.actions.delivery.visit import Visit
+from afore.actions.packing.packer import Packer
+from afore.agents.dialects import Edit, new_lines
+from afore.base.text import clip, decode_saved, token_cost
+from afore.deliveries.model import Considered, Fate, Moment
+from afore.index.records.bans import forbidding
+from afore.packs.budget import Bundle
+from afore.packs.places import why_it_applies
+from afore.records.cards import Card
+from afore.records.model import Record
+
+_LARGEST_COMPARED = 5_000_000
+_MOST_REASONS = 3
+
+
+def give(visit: Visit) -> None:
+    stock = visit.stock
+    records = stock.catalog.consult(forbidding)
+    bans = [(c, records[c.file]) for c in stock.cards if c.file in records and not c.withheld]
+    patterns = dict(_breaches(visit, bans)) if bans else {}
+    if not patterns:
+        return
+    refs = list(patterns)[:_MOST_REASONS]
+    matched = ", ".join(f"`{clip(patterns[ref], 120)}` [{clip(ref, 120)}]" for ref in refs)
+    heading = f"Denied, as it will be every time: this matches {matched}, which is ruled out."
+    budget = visit.budget(visit.dialect.cap) - token_cost(heading) - 1
+    packer = Packer(stock.env, stock.catalog, stock.cards, budget)
+    pack = packer.pack([Bundle((ref,)) for ref in refs], ())
+    with visit.memory() as memory:
+        considered = [Considered(ref, Fate.DENIED) for ref in refs]
+        reason = "a forbid pattern matched"
+        memory.deliver(Moment.GUARD, reason, f"{heading}\n{pack.text}", considered)
+
+
+def _breaches(visit: Visit, bans: list[tuple[Card, Record]]) -> Iterator[tuple[str, str]]:
+    """The ref of each record that the call goes against, with the pattern."""
+    from afore.records.forbid import Ban, broken_by_command, broken_by_text  # noqa: PLC0415 - re2
+
+    call, stock = visit.request.call, visit.stock
+    if call.command:
+        folder = stock.place(visit.located(os.curdir))
+        for card, record in bans:
+            ban = Ban(record, card.shelf.collection)
+            found = broken_by_command([ban], call.command, folder.path if folder else "")
+            yield from ((card.ref, breach.pattern) for breach in found)
+    for edit in call.edits:
+        if place := stock.place(visit.located(edit.path)):
+            added = _added(visit, edit)
+            for card, record in bans:
+                # The card has its paths compiled already, which spares loading their compiler.
+                if not card.paths or why_it_applies(card, [place]):
+                    ban = Ban(replace(record, paths=()), card.shelf.collection)
+                    found = broken_by_text([ban], place.path, added)
+                    yield from ((card.ref, breach.pattern) for breach in found[:1])
+
+
+def _added(visit: Visit, edit: Edit) -> str:
+    """Writing a file anew does not add the lines that it has now."""
+    path = visit.located(edit.path)
+    if edit.is_whole and os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            return new_lines(decode_saved(file.read(_LARGEST_COMPARED)).text, edit.added)
+    return edit.added

@@ -1,0 +1,70 @@
+"""The few records that clearly apply to what the user has just typed."""
+
+import re
+from dataclasses import replace
+from functools import partial
+
+from afore.actions.delivery.visit import Visit, fates
+from afore.actions.packing.packer import Packer, bundle_of
+from afore.deliveries.model import Considered, Fate, Moment
+from afore.history.recalled import without_recalled
+from afore.index.records.gate import best_matches
+from afore.packs.selection import Verdict, bundles
+
+_MOST_SENT, _MOST_NEAR = 3, 3
+_CLOSE_TO_BEST = 0.9
+_READ_AT_EACH_END = 10_000
+_HOST_TAGS = (
+    "task-notification|hook_context|system-reminder|subagent_notification|local-command-stdout"
+)
+
+
+def give(visit: Visit) -> None:
+    if not (typed := _typed(visit.request.prompt)):
+        return
+    stock, threshold = visit.stock, visit.settings.threshold
+    if not (cards := {card.file: card for card in stock.cards if not card.withheld}):
+        return
+    found = stock.catalog.consult(partial(best_matches, typed, cards))
+    scores = {cards[file].ref: round(score, 3) for file, score in found.items()}
+    bar = max(threshold, _CLOSE_TO_BEST * max(scores.values(), default=0))
+    passed = [ref for ref, score in scores.items() if score >= bar][:_MOST_SENT]
+    near = [Considered(ref, Fate.NEAR) for ref in scores if ref not in passed][:_MOST_NEAR]
+    with visit.memory() as memory:
+        unsent = ([v for v in b if v.card.ref not in memory.sent] for b in _bundles(visit, passed))
+        budget = visit.budget(visit.settings.prompt_budget)
+        packer = Packer(stock.env, stock.catalog, stock.cards, budget)
+        pack = packer.pack([bundle_of(bundle) for bundle in unsent if bundle], ())
+        repeats = [Considered(ref, Fate.REPEAT) for ref in passed if ref in memory.sent]
+        considered = [replace(c, score=scores.get(c.ref)) for c in (*fates(pack), *repeats, *near)]
+        reason = f"{'a' if passed else 'no'} record reached the threshold of {threshold:g}"
+        memory.deliver(Moment.PROMPT, reason, pack.text, considered)
+
+
+def _typed(prompt: str) -> str:
+    """The user's own words. Of a long paste, both ends: that is where a question stands."""
+    if prompt.lstrip().startswith("<task-notification>"):
+        return ""
+    words = without_recalled(prompt)
+    if len(words) > 2 * _READ_AT_EACH_END:
+        words = f"{words[:_READ_AT_EACH_END]}\n\n{words[-_READ_AT_EACH_END:]}"
+    if "</" in words:
+        words = re.sub(rf"(?s)<({_HOST_TAGS})>.*?</\1>", "\n\n", words)
+    return words.strip()
+
+
+def _bundles(visit: Visit, passed: list[str]) -> list[list[Verdict]]:
+    """As in any pack, an exception brings its rule, and a record that is overruled stays out."""
+    if not passed:
+        return []
+    ranks = {ref: rank for rank, ref in enumerate(passed)}
+    cards = visit.stock.cards
+    subjects = {card.subject for card in cards if card.ref in ranks} - {None}
+    verdicts = [
+        Verdict(
+            c, "", not c.withheld and (c.ref in ranks or c.subject in subjects), ranks.get(c.ref)
+        )
+        for c in cards
+    ]
+    settled = visit.stock.settled(verdicts)
+    return bundles([v if v.rank is not None else v._replace(applies=False) for v in settled])

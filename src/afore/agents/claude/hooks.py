@@ -1,0 +1,58 @@
+"""Claude Code's hooks."""
+
+from dataclasses import replace
+
+from afore.agents.dialects import (
+    Dialect,
+    Payload,
+    Request,
+    Tools,
+    Trigger,
+    common_reply,
+    common_request,
+    text_in,
+    trigger_of,
+)
+
+_EVENTS = {
+    "SessionStart": Trigger.START,
+    "SubagentStart": Trigger.SUBAGENT,
+    "UserPromptSubmit": Trigger.PROMPT,
+    "PreToolUse": Trigger.BEFORE_TOOL,
+    "PostToolUse": Trigger.AFTER_TOOL,
+    "PostToolUseFailure": Trigger.AFTER_TOOL,
+    "Stop": Trigger.END,
+    "SubagentStop": Trigger.END,
+    "SessionEnd": Trigger.END,
+    "PreCompact": Trigger.COMPACTING,
+    "PostCompact": Trigger.NOTHING,
+    "PostToolBatch": Trigger.NOTHING,
+    "InstructionsLoaded": Trigger.NOTHING,
+}
+_TOOLS = Tools(("bash", "powershell"), ("read",), ("edit", "write", "multiedit", "notebookedit"))
+
+
+def _request(payload: Payload, named: str) -> Request:
+    event = text_in(payload, "hook_event_name") or named
+    if _is_from_another_host(payload):
+        return Request(event=event, trigger=Trigger.NOTHING)
+    trigger = trigger_of(_EVENTS, event, text_in(payload, "source"))
+    request = common_request(payload, event, trigger, _TOOLS)
+    if event == "PostToolUseFailure" and not payload.get("is_interrupt"):
+        return replace(request, failure=text_in(payload, "error"))
+    return request
+
+
+def _is_from_another_host(payload: Payload) -> bool:
+    """Other hosts run the hooks in Claude Code's settings too, and may drop what those say.
+
+    An answer would count as sent, and so silence the host's own hook.
+    """
+    if not {"conversation_id", "cursor_version", "sessionId"}.isdisjoint(payload):
+        return True
+    transcript = text_in(payload, "transcript_path")
+    return "timestamp" in payload and (not transcript or transcript.endswith("events.jsonl"))
+
+
+# Over 10,000 characters, the model gets a preview and the path of a file.
+DIALECT = Dialect(request=_request, reply=common_reply, cap=9_000)

@@ -1,0 +1,77 @@
+"""Codex's hooks."""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import replace
+
+from afore.agents.dialects import (
+    Dialect,
+    Payload,
+    Request,
+    Tools,
+    Trigger,
+    common_reply,
+    common_request,
+    table_of,
+    text_in,
+    trigger_of,
+)
+
+_EVENTS = {
+    "SessionStart": Trigger.START,
+    "SubagentStart": Trigger.SUBAGENT,
+    "UserPromptSubmit": Trigger.PROMPT,
+    "PreToolUse": Trigger.BEFORE_TOOL,
+    "PostToolUse": Trigger.AFTER_TOOL,
+    "Stop": Trigger.END,
+    "SubagentStop": Trigger.END,
+    "SessionEnd": Trigger.END,
+    "PreCompact": Trigger.COMPACTING,
+    "PostCompact": Trigger.NOTHING,
+    "PermissionRequest": Trigger.NOTHING,
+    "Interrupt": Trigger.NOTHING,
+}
+_TOOLS = Tools(("bash", "shell", "exec_command"), ("read_file",), ())
+_TAIL_BYTES = 4_000_000
+
+
+def _request(payload: Payload, named: str) -> Request:
+    event = text_in(payload, "hook_event_name") or named
+    trigger = trigger_of(_EVENTS, event, text_in(payload, "source"))
+    request = common_request(payload, event, trigger, _TOOLS)
+    output = text_in(payload, "tool_response")
+    if not (output and request.call.command):
+        return request
+    code = _exit_code(request.transcript, text_in(payload, "tool_use_id"))
+    return replace(request, failure=output) if _has_failed(request, code) else request
+
+
+def _has_failed(request: Request, code: int | None) -> bool:
+    if code is not None:
+        return code != 0
+    from afore.history.command_lines import Effect, effect_of  # noqa: PLC0415 - seldom needed
+
+    # The output's signature then decides, unless the command only shows what files hold.
+    return effect_of(request.call.command) is not Effect.READS
+
+
+def _exit_code(transcript: str, call: str) -> int | None:
+    """The payload has none, but the end of the transcript does."""
+    if not (call and os.path.isfile(transcript)):
+        return None
+    with suppress(OSError), open(transcript, "rb") as file:
+        file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+        tail = file.read(_TAIL_BYTES)
+        while (at := tail.rfind(call.encode())) >= 0:
+            start = tail.rfind(b"\n", 0, at) + 1
+            tail, line = tail[:start], tail[start:].partition(b"\n")[0]
+            with suppress(ValueError):
+                item = table_of(table_of(table_of(json.loads(line)).get("payload")).get("item"))
+                if item.get("id") == call and isinstance(code := item.get("exit_code"), int):
+                    return code
+    return None
+
+
+# Over 2,500 tokens, which it counts as 10,000 bytes, Codex cuts out the middle.
+DIALECT = Dialect(request=_request, reply=common_reply, cap=9_000)

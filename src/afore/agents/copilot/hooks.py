@@ -1,0 +1,62 @@
+"""GitHub Copilot CLI's hooks. Its payloads do not name their event."""
+
+import json
+import re
+from contextlib import suppress
+
+from afore.agents.dialects import (
+    Answer,
+    Dialect,
+    Payload,
+    Reply,
+    Request,
+    Tools,
+    Trigger,
+    text_in,
+    trigger_of,
+)
+
+_EVENTS = {
+    "sessionStart": Trigger.START,
+    "userPromptSubmitted": Trigger.PROMPT,
+    "preToolUse": Trigger.BEFORE_TOOL,
+    "postToolUse": Trigger.AFTER_TOOL,
+    "preCompact": Trigger.COMPACTING,
+    "agentStop": Trigger.END,
+    "subagentStop": Trigger.END,
+    "sessionEnd": Trigger.END,
+}
+_TOOLS = Tools(
+    ("bash", "powershell", "local_shell"),
+    ("view",),
+    ("edit", "create", "insert", "str_replace", "str_replace_editor"),
+)
+_FAILED = r"\n<(?:shellId: \S+ completed|exited) with exit code -?[1-9]\d*>\s*\Z"
+
+
+def _request(payload: Payload, event: str) -> Request:
+    arguments = payload.get("toolArgs")
+    if isinstance(arguments, str):  # Earlier versions give them as JSON in a string.
+        with suppress(ValueError):
+            arguments = json.loads(arguments)
+    result = text_in(payload.get("toolResult"), "textResultForLlm")
+    failed = re.search(_FAILED, result) if "exit code" in result else None
+    return Request(
+        event=event,
+        trigger=trigger_of(_EVENTS, event, text_in(payload, "source")),
+        session=text_in(payload, "sessionId"),
+        cwd=text_in(payload, "cwd"),
+        transcript=text_in(payload, "transcriptPath"),
+        prompt=text_in(payload, "prompt"),
+        call=_TOOLS.call(text_in(payload, "toolName"), arguments),
+        failure=result[: failed.start()] if failed else "",
+    )
+
+
+def _reply(_request: Request, answer: Answer) -> Reply:
+    if answer.denies:
+        return {"permissionDecision": "deny", "permissionDecisionReason": answer.text}
+    return {"additionalContext": answer.text}
+
+
+DIALECT = Dialect(request=_request, reply=_reply, announces_compaction=False)

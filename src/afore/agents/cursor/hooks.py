@@ -1,0 +1,76 @@
+"""Cursor's hooks, from its documentation: no payload of Cursor's has been recorded."""
+
+import json
+import re
+from contextlib import suppress
+
+from afore.agents.dialects import (
+    Answer,
+    Dialect,
+    Payload,
+    Reply,
+    Request,
+    Tools,
+    Trigger,
+    table_of,
+    text_in,
+    trigger_of,
+)
+
+_EVENTS = {
+    "sessionStart": Trigger.START,
+    "subagentStart": Trigger.SUBAGENT,
+    "beforeSubmitPrompt": Trigger.PROMPT,
+    "preToolUse": Trigger.BEFORE_TOOL,
+    "postToolUse": Trigger.AFTER_TOOL,
+    "postToolUseFailure": Trigger.AFTER_TOOL,
+    "preCompact": Trigger.COMPACTING,
+    "stop": Trigger.END,
+    "subagentStop": Trigger.END,
+    "sessionEnd": Trigger.END,
+    "afterFileEdit": Trigger.NOTHING,
+    "afterShellExecution": Trigger.NOTHING,
+}
+_TOOLS = Tools(("shell",), ("read",), ("write", "edit", "strreplace", "multiedit", "delete"))
+
+
+def _request(payload: Payload, named: str) -> Request:
+    event = named or text_in(payload, "hook_event_name")
+    roots = payload.get("workspace_roots")
+    root = str(roots[0]) if roots and isinstance(roots, list) else ""
+    return Request(
+        event=event,
+        trigger=trigger_of(_EVENTS, event),
+        session=text_in(payload, "conversation_id", "session_id"),
+        subagent=text_in(payload, "subagent_id"),
+        # On Windows a root is written as in a URL: /c:/work/shop.
+        cwd=text_in(payload, "cwd") or re.sub(r"^/(?=[A-Za-z]:)", "", root),
+        transcript=text_in(payload, "transcript_path"),
+        prompt=text_in(payload, "prompt"),
+        call=_TOOLS.call(text_in(payload, "tool_name"), _decoded(payload.get("tool_input"))),
+        failure=text_in(payload, "error_message", "error") or _failed_output(payload),
+    )
+
+
+def _failed_output(payload: Payload) -> str:
+    result = table_of(_decoded(payload.get("tool_output")))
+    if not (result.get("exitCode") or result.get("exit_code")):
+        return ""
+    return "\n".join(text_in(result, stream) for stream in ("output", "stdout", "stderr"))
+
+
+def _decoded(value: object) -> object:
+    with suppress(ValueError):
+        return json.loads(value) if isinstance(value, str) else value
+    return value
+
+
+def _reply(_request: Request, answer: Answer) -> Reply:
+    if answer.denies:
+        return {"permission": "deny", "user_message": answer.text, "agent_message": answer.text}
+    return {"additional_context": answer.text}
+
+
+DIALECT = Dialect(
+    request=_request, reply=_reply, hears_before_tool=False, announces_compaction=False
+)

@@ -1,0 +1,64 @@
+"""Gemini CLI's hooks."""
+
+import re
+from dataclasses import replace
+
+from afore.agents.dialects import (
+    Answer,
+    Dialect,
+    Payload,
+    Reply,
+    Request,
+    Tools,
+    Trigger,
+    common_reply,
+    common_request,
+    text_in,
+    trigger_of,
+)
+
+_EVENTS = {
+    "SessionStart": Trigger.START,
+    "BeforeAgent": Trigger.PROMPT,
+    "BeforeTool": Trigger.BEFORE_TOOL,
+    "AfterTool": Trigger.AFTER_TOOL,
+    "AfterAgent": Trigger.END,
+    "SessionEnd": Trigger.END,
+    "PreCompress": Trigger.COMPACTING,
+    "BeforeModel": Trigger.NOTHING,
+    "AfterModel": Trigger.NOTHING,
+    "BeforeToolSelection": Trigger.NOTHING,
+    "Notification": Trigger.NOTHING,
+}
+_TOOLS = Tools(("run_shell_command",), ("read_file",), ("replace", "write_file"))
+_FAILED = r"(?s)(?:Output: )(.*)\nExit Code: -?[1-9]\d*(?:\n[A-Z][\w ]+: [^\n]*)*\s*(?:</\w+>\s*)?"
+
+
+def _request(payload: Payload, named: str) -> Request:
+    event = text_in(payload, "hook_event_name") or named
+    trigger = trigger_of(_EVENTS, event, text_in(payload, "source"))
+    # An automatic one is announced before every call to the model, whether or not it happens.
+    if trigger is Trigger.COMPACTING and payload.get("trigger") != "manual":
+        trigger = Trigger.NOTHING
+    request = common_request(payload, event, trigger, _TOOLS)
+    result = text_in(payload.get("tool_response"), "llmContent")
+    if request.call.command and "\nExit Code: " in result:
+        failed = re.fullmatch(_FAILED, result[max(result.find("Output: "), 0) :])
+        return replace(request, failure=failed[1] if failed else "")
+    return request
+
+
+def _reply(request: Request, answer: Answer) -> Reply:
+    if answer.denies:
+        return {"decision": "deny", "reason": answer.text}
+    return common_reply(request, answer)
+
+
+# It has a SessionStart, but text given there makes a later --resume drop the first prompt.
+DIALECT = Dialect(
+    request=_request,
+    reply=_reply,
+    hears_before_tool=False,
+    announces_start=False,
+    announces_compaction=False,
+)

@@ -1,0 +1,20 @@
+"""`afore hook`, for `--help`. The program hands a real call to `hooks` before it loads click."""
+
+import click
+
+from afore.cli.console import Console
+
+
+@click.command("hook", context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, metavar="AGENT [EVENT]")
+@click.pass_obj
+def command(console: Console, arguments: tuple[str, ...]) -> None:
+    """Answer an agent's hook. `afore setup` has agents call this.
+
+    AGENT is claude, codex, gemini, copilot, cursor or opencode. Its payload comes on stdin, and
+    EVENT is for agents whose payload does not name it. The exit status is always 0.
+    """
+    from afore.hooks.main import run_hook_process  # noqa: PLC0415 - `afore --help` loads this module
+
+    # Only a call with -C before `hook` gets here. Never by a new process, which could come back.
+    run_hook_process(arguments, console.env)

@@ -1,0 +1,1 @@
+"""The delivery log: what hooks sent to each context, and why or why not."""

@@ -1,0 +1,139 @@
+"""The top of a hook. Whatever happens, it exits 0 on time, with a valid reply or none."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, NoReturn
+
+from afore.agents.dialects import Answer, Call, Dialect, Payload, Request, Trigger, dialect_of
+from afore.base.environment import Environment
+from afore.base.errors import AforeError
+from afore.hooks.deadline import Deadline
+
+if TYPE_CHECKING:
+    from afore.actions.episodes import EpisodeBrief
+
+_LARGEST_PAYLOAD = 64_000_000
+_SECONDS_TO_READ = 3.0
+
+
+class PayloadError(AforeError):
+    """What came on stdin is not one JSON object."""
+
+
+class DeadlineError(AforeError):
+    """The hook was not done in time."""
+
+
+class HookSettingsError(AforeError):
+    """Something under `[hooks]` is wrong. `afore list deliveries` says what."""
+
+
+def run_hook_process(arguments: Sequence[str], env: Environment | None = None) -> NoReturn:
+    deadline, output = Deadline(_SECONDS_TO_READ, lambda: None), b""
+    with suppress(BaseException):  # Also an interrupt, and a failure to note a failure.
+        env = env or Environment.current()
+        if env.variables.get("AFORE_HOOK_PROBE") == "1":
+            deadline.finish(b"afore-ok\n")
+        deadline.on_expiry = partial(_note, env, DeadlineError("No payload came."))
+        output = run_hook(arguments, _read_stdin, env, deadline)
+    deadline.finish(output)
+
+
+def run_hook(
+    arguments: Sequence[str],
+    read: Callable[[], bytes],
+    env: Environment,
+    deadline: Deadline | None = None,
+) -> bytes:
+    """What to print."""
+    try:
+        agent, event, *_ = (*arguments, "", "")
+        dialect = dialect_of(agent)
+        request = dialect.request(_payload(read()), event)
+        if not _needs_attention(request):
+            return b""
+        env = replace(env, agent=agent, session=request.session)
+        env = env.at(request.cwd) if os.path.isdir(env.path(request.cwd)) else env
+        answer = _answer(env, dialect, request, deadline)
+        # Escaped to ASCII, which is UTF-8 whatever code page a host reads it in.
+        return json.dumps(dialect.reply(request, answer)).encode() + b"\n" if answer else b""
+    except Exception as error:  # noqa: BLE001 - no failure of ours may stop an agent
+        _note(env, error)
+        return b""
+
+
+def _read_stdin() -> bytes:
+    data = bytearray()
+    while piece := os.read(0, 1 << 20):
+        data += piece
+        if len(data) > _LARGEST_PAYLOAD:
+            raise PayloadError(f"It is over {_LARGEST_PAYLOAD:,} bytes.")
+        # A host need not close the stream once it has written a whole object.
+        if piece.rstrip().endswith(b"}"):
+            with suppress(PayloadError):
+                _payload(data)
+                break
+    return bytes(data)
+
+
+def _payload(data: bytes | bytearray) -> Payload:
+    try:
+        payload = json.loads(data.decode(json.detect_encoding(data), "replace"), strict=False)
+    except (ValueError, RecursionError) as error:
+        raise PayloadError("It is not JSON.") from error
+    if not isinstance(payload, dict):
+        raise PayloadError("It is not an object.")
+    return payload
+
+
+def _needs_attention(request: Request) -> bool:
+    if request.trigger in (Trigger.BEFORE_TOOL, Trigger.AFTER_TOOL):
+        return request.call != Call()
+    return request.trigger is not Trigger.NOTHING
+
+
+def _answer(
+    env: Environment, dialect: Dialect, request: Request, deadline: Deadline | None
+) -> Answer | None:
+    from afore.actions.delivery.answering import attend  # noqa: PLC0415 - after the early exit
+    from afore.actions.delivery.settings import hook_settings  # noqa: PLC0415
+    from afore.actions.delivery.visit import Visit  # noqa: PLC0415
+
+    settings = hook_settings(env)
+    if settings.faults:
+        _note(env, HookSettingsError(settings.faults[0]))
+    if deadline:
+        deadline.on_expiry = partial(_hand_over, env)
+        deadline.allow(settings.deadline)
+    with Visit(env, dialect, request, settings, _word_fix) as visit:
+        attend(visit)
+    if not visit.texts:
+        return None
+    from afore.render.quoting import quoted_within  # noqa: PLC0415 - most hooks say nothing
+
+    return Answer(quoted_within("\n".join(visit.texts), dialect.cap), visit.denies)
+
+
+def _word_fix(fix: "EpisodeBrief") -> str:
+    from afore.render.episodes import earlier_fix  # noqa: PLC0415 - it loads the archive's modules
+
+    return earlier_fix(fix)
+
+
+def _hand_over(env: Environment) -> None:
+    """What most often takes this long is the first index of a large store."""
+    from afore.actions.delivery.waking import Wish, wake_indexer  # noqa: PLC0415
+
+    with suppress(OSError):
+        wake_indexer(env, Wish(str(env.cwd)))
+    _note(env, DeadlineError("The hook ran out of time."))
+
+
+def _note(env: Environment, error: Exception) -> None:
+    from afore.base.failures import record_failure  # noqa: PLC0415 - only a failure pays for it
+
+    record_failure(env, "hook", error)

@@ -1,0 +1,15 @@
+"""Finding the few records that forbid something, without reading the others."""
+
+from collections.abc import Sequence
+
+from afore.index.records.schema import decode_record
+from afore.index.records.shelf_index import ShelfIndex
+from afore.records.model import Record
+
+_FORBIDDING = """SELECT path, record FROM fields CROSS JOIN records USING (number)
+    WHERE instr(record, '"forbid": [')"""
+
+
+def forbidding(indexes: Sequence[ShelfIndex]) -> dict[str, Record]:
+    """By the path of their files, whatever their status."""
+    return {path: decode_record(text) for index in indexes for path, text in index.ask(_FORBIDDING)}

@@ -1,0 +1,43 @@
+"""The delivery log, as text."""
+
+from afore.actions.list_deliveries import DeliveryList, DeliverySummary
+from afore.base.text import counted
+from afore.deliveries.model import Considered, Fate
+from afore.render.style import Style
+
+_LABELS = {
+    Fate.SENT: ("sent", "green"),
+    Fate.DENIED: ("denied by", "red"),
+    Fate.REPEAT: ("already had", "dim"),
+    Fate.CUT: ("cut", "yellow"),
+    Fate.NEAR: ("near miss", "dim"),
+}
+
+
+def render_deliveries(listing: DeliveryList, style: Style) -> str:
+    lines = [line for item in listing.items for line in _lines(item, style)]
+    if not listing.total:
+        lines.append("No hook has logged such a delivery.")
+    elif more := listing.total - len(listing.items):
+        lines.append(f"{counted(more, 'earlier one')}. Raise --limit to see them.")
+    if listing.off:
+        lines.append(f"Switched off under [hooks]: {', '.join(listing.off)}.")
+    return "\n".join(lines)
+
+
+def _lines(item: DeliverySummary, style: Style) -> list[str]:
+    subagent = item.subagent and f"subagent {item.subagent}"
+    size = counted(item.tokens, "token") if item.tokens else "nothing"
+    facts = style.details(item.agent, item.session, subagent)
+    moment = style.paint(item.moment, "bold")
+    lines = [f"{item.time:%Y-%m-%d %H:%M:%S} {moment} {facts}", f"  {size}: {item.reason}"]
+    for fate, (label, look) in _LABELS.items():
+        if refs := [_scored(each) for each in item.considered if each.fate is fate]:
+            lines.append(
+                style.wrap(f"{style.paint(label, look)}: {style.paint(', '.join(refs))}", 2)
+            )
+    return lines
+
+
+def _scored(considered: Considered) -> str:
+    return considered.ref + ("" if considered.score is None else f" ({considered.score:.2f})")
