@@ -53,8 +53,10 @@ def run_ids(runs: Path) -> list[str]:
 
 
 def _is_used(folder: str) -> bool:
-    return os.path.lexists(os.path.join(folder, RUN_FILE)) or any(
-        name[0] != "." for _, _, names in os.walk(folder) for name in names
+    return (
+        os.path.lexists(os.path.join(folder, RUN_FILE))
+        or os.path.islink(os.path.join(folder, ATTEMPTS_FOLDER))
+        or any(name[0] != "." for _, _, names in os.walk(folder) for name in names)
     )
 
 

@@ -123,3 +123,8 @@ def best_of(attempts: Iterable[Attempt], goal: Goal) -> Attempt | None:
 def is_id(text: str) -> bool:
     """Whether `text` can be part of a ref, and the name of one file on every system."""
     return re.fullmatch(_ID, text) is not None and len(text.encode()) <= _ID_BYTES
+
+
+def figure(number: float) -> str:
+    """A score or a cost as it is shown."""
+    return f"{number:.10g}"

@@ -1,0 +1,32 @@
+"""Which checkouts have runs. Where none has, a search loads no code for them."""
+
+import os
+from typing import TYPE_CHECKING
+
+from afore.actions.history import Scope
+from afore.base.checkouts import STORE_FOLDER, find_checkout
+from afore.base.environment import Environment
+from afore.base.projects import Project, Projects
+
+if TYPE_CHECKING:
+    from afore.actions.finding.in_runs import RunSearch
+
+
+def open_runs(env: Environment, scope: Scope, besides: Project | None = None) -> "RunSearch | None":
+    if scope.folder is not None:
+        return None
+    projects, here = Projects(env), find_checkout(env)
+    roots = []
+    for project in [scope.project] if scope.project else projects.known:
+        if besides and project.id == besides.id:
+            continue
+        # Of a project's work trees, the one that the caller is in counts.
+        is_here = here is not None and str(here.root) in project.folders
+        checkout = here if is_here else projects.checkout_of(project)
+        if checkout and os.path.lexists(checkout.root / STORE_FOLDER / "runs"):
+            roots.append((project.name, checkout.root))
+    if not roots:
+        return None
+    from afore.actions.finding.in_runs import RunSearch  # noqa: PLC0415
+
+    return RunSearch(env, roots)

@@ -1,0 +1,1 @@
+"""Recording, showing, replaying and distilling experiments."""

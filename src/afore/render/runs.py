@@ -1,0 +1,156 @@
+"""Runs, attempts, replays and comparisons, as text."""
+
+from collections.abc import Iterator, Sequence
+
+from afore.actions.runs.viewing import RunList, RunSummary, ShownRun
+from afore.base.text import clip, counted
+from afore.render.style import Style
+from afore.runs.comparison import Comparison, Standing
+from afore.runs.model import Attempt, Evaluation, figure
+from afore.runs.replay import Replay
+
+_DEEPEST_INDENT = 60
+
+
+def render_runs(result: RunList, style: Style) -> str:
+    if not result.total:
+        return 'There are no runs. Start one: afore run start "TASK"'
+    rows = [
+        [
+            style.paint(run.ref, "cyan"),
+            style.details(
+                _state(run), run.created_at.date(), clip(run.evaluator, 30), *_tally(run)
+            ),
+            style.paint(clip(run.task, 60)),
+        ]
+        for run in result.items
+    ]
+    more = result.total - len(rows)
+    return "\n".join(filter(None, [style.table(rows), style.details(more and f"{more:,} more")]))
+
+
+def render_run(shown: ShownRun, style: Style) -> str:
+    run = shown.run
+    tree = list(_tree(shown.attempts, run.best_attempt, style))
+    if (attempt := shown.attempt) is None:
+        heading = f"{style.paint(run.ref, 'cyan')}  {style.paint(run.task, 'bold')}"
+        return "\n".join([heading, run_facts(run, style), *tree])
+    lines = [
+        f"{style.paint(shown.ref, 'cyan')}  {verdict(attempt, run.best_attempt, style)}",
+        style.paint(attempt.proposal, "bold"),
+        style.details(f"for: {clip(run.task, 80)}", run.evaluator, attempt.created_at.date()),
+    ]
+    result = attempt.evaluation
+    named = {
+        "Artifact": attempt.artifact,
+        "Policy": attempt.policy,
+        "Command": result.command if result else None,
+        "Diagnostics": result.diagnostics_ref if result else None,
+    }
+    lines += [style.paint(f"{name}: {text}") for name, text in named.items() if text]
+    return "\n".join([*lines, *output_lines(result, style), *(["", *tree] * (len(tree) > 1))])
+
+
+def run_facts(run: RunSummary, style: Style) -> str:
+    cost = run.total_cost and f"cost {figure(run.total_cost)}"
+    workers = counted(run.max_workers, "worker")
+    return style.details(_state(run), f"{run.goal} {run.evaluator}", workers, *_tally(run), cost)
+
+
+def verdict(attempt: Attempt, best: str | None, style: Style) -> str:
+    if (result := attempt.evaluation) is None:
+        return style.paint("not evaluated", "yellow")
+    score = "" if result.score is None else figure(result.score)
+    if result.correct:
+        mark = style.paint(score + " best" * (attempt.id == best), "green")
+    else:
+        reason = ", ".join(
+            filter(None, (result.ending or result.outcome, score and f"score {score}"))
+        )
+        mark = style.paint(f"failed ({reason})", "red")
+    duration = result.duration_ms and f"{figure(result.duration_ms / 1000)} s"
+    return f"{mark}  {style.details(f'cost {figure(result.cost)}', duration)}"
+
+
+def output_lines(result: Evaluation | None, style: Style, last: int = 0) -> list[str]:
+    lines = result.diagnostics.split("\n") if result and result.diagnostics else []
+    return [style.paint(f"  | {line}", "dim") for line in lines[-last:]]
+
+
+def _state(run: RunSummary) -> str:
+    return "finished" if run.finished_at else "open"
+
+
+def _tally(run: RunSummary) -> list[object]:
+    waiting = run.attempt_count - run.evaluated_count
+    return [
+        counted(run.attempt_count, "attempt"),
+        waiting and f"{waiting} not evaluated",
+        run.best_score is not None and f"best {figure(run.best_score)}",
+    ]
+
+
+def _tree(attempts: Sequence[Attempt], best: str | None, style: Style) -> Iterator[str]:
+    # An attempt whose parent is unreadable, or out of order, is drawn at the top.
+    below: dict[str | None, list[Attempt]] = {None: []}
+    for attempt in attempts:
+        below.get(attempt.parent, below[None]).append(attempt)
+        below[attempt.id] = []
+    stack = [(attempt, "", attempt is below[None][-1]) for attempt in reversed(below[None])]
+    while stack:
+        attempt, indent, is_last = stack.pop()
+        name, text = style.paint(attempt.id, "cyan"), style.paint(clip(attempt.proposal, 80))
+        yield f"{indent}{'└─' if is_last else '├─'} {name}  {verdict(attempt, best, style)}  {text}"
+        indent = (indent + ("   " if is_last else "│  "))[:_DEEPEST_INDENT]
+        children = below[attempt.id]
+        stack += [(child, indent, child is children[-1]) for child in reversed(children)]
+
+
+def render_replay(result: Replay, style: Style) -> str:
+    terms = style.details(f"budget {result.budget}", counted(result.workers_used, "worker"))
+    lines = [f"{style.paint(f'run:{result.run}', 'cyan')} under {result.policy}  {terms}"]
+    for number, revealed in enumerate(result.rounds, 1):
+        lines.append(style.paint(f"  round {number}: {', '.join(revealed)}"))
+    best = "No correct attempt was revealed"
+    if result.best_score is not None:
+        best = f"Best {figure(result.best_score)} ({result.best_attempt})"
+    figures = {
+        "cost": result.total_cost,
+        "parallelism": result.parallelism,
+        "objective": result.objective,
+    }
+    facts = (f"{name} {_short(value)}" for name, value in figures.items())
+    return "\n".join([*lines, style.paint(" · ".join([best, *facts]))])
+
+
+def render_comparison(result: Comparison, style: Style) -> str:
+    heads = ("policy", "train scored", "train mean", "won-lost", "holdout scored", "holdout mean")
+    rows = [_row(result, standing) for standing in result.ranking]
+    return "\n".join(
+        [
+            style.paint(f"{result.goal} {result.evaluator} · budget {result.budget}", "bold"),
+            style.wrap(style.paint(f"Training: {', '.join(result.train_runs)}")),
+            style.wrap(style.paint(f"Held out: {', '.join(result.holdout_runs) or 'none'}")),
+            style.table([[style.paint(head, "dim") for head in heads], *rows]),
+            *(style.wrap(style.paint(caution, "yellow")) for caution in result.cautions),
+            (
+                f"Ranked on the training runs alone. Nothing was promoted: {result.incumbent} stays"
+                " the incumbent."
+            ),
+        ]
+    )
+
+
+def _row(result: Comparison, standing: Standing) -> list[str]:
+    return [
+        standing.policy + " (incumbent)" * standing.incumbent,
+        f"{standing.train_scored}/{len(result.train_runs)}",
+        _short(standing.train_mean),
+        "-" if standing.incumbent else f"{standing.wins}-{standing.losses}",
+        f"{standing.holdout_scored}/{len(result.holdout_runs)}",
+        _short(standing.holdout_mean),
+    ]
+
+
+def _short(value: float | None) -> str:
+    return "-" if value is None else f"{value:.6g}"
