@@ -8,6 +8,7 @@ from pathlib import Path
 from afore.actions.catalog import EVERY_RECORD, Entry
 from afore.actions.curation import linking, placing
 from afore.actions.curation.advice import Similar, similar_records, subject_advice, summary_advice
+from afore.actions.curation.excerpts import Excerpt, excerpt_from
 from afore.actions.curation.revision import Consent, Revision, revising
 from afore.actions.curation.sources import checked_sessions, find_quote
 from afore.actions.freshness import stamp_evidence
@@ -15,7 +16,7 @@ from afore.actions.record_writes import author_of
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.values import frozen
-from afore.records import drafts, vocabulary
+from afore.records import drafts, quotes, vocabulary
 from afore.records.editing import new_file
 from afore.records.guards import guards_against, read_guards
 from afore.records.model import Importance, Kind, Link, LinkType, Record, Status, Store
@@ -64,8 +65,9 @@ class _Proposal:
 
 def add(  # noqa: PLR0913 - one keyword for each field of a record
     env: Environment,
-    text: str,
+    text: str = "",
     *,
+    source: str | None = None,
     body: str = "",
     kind: Kind | str | None = None,
     importance: Importance | str | None = None,
@@ -88,8 +90,14 @@ def add(  # noqa: PLR0913 - one keyword for each field of a record
     dry_run: bool = False,
     plan: str | None = None,
 ) -> Added:
-    """Save `text` as a record. Its first line is the title. Each of `links` is `TYPE:ID`."""
+    """Save `text` as a record. Its first line is the title. Each of `links` is `TYPE:ID`.
+
+    `source` is the ref of an event or episode to quote, which can also supply the text and kind.
+    """
     drafts.refuse_secrets({"text": text, "body": body, "id": record_id})
+    excerpt = None if source is None else excerpt_from(env, source, f"{text} {quote or ''}".strip())
+    if excerpt:
+        text, kind = text.strip() or excerpt.title, kind or excerpt.kind
     title, rest = drafts.split_text(text)
     typed_links = [Link(LinkType.SUPERSEDES, old) for old in drafts.distinct(supersedes)]
     record = Record(
@@ -121,7 +129,8 @@ def add(  # noqa: PLR0913 - one keyword for each field of a record
     )
     consent = Consent(user_approved=user_approved, dry_run=dry_run, plan=plan)
     # History may have to catch up, which is not done under the lock that every writer waits for.
-    proposal = _signed(env, _sourced(env, proposal), consent)
+    proposal = _sourced(env, proposal)
+    proposal = _signed(env, _excerpted(env, proposal, excerpt) if excerpt else proposal, consent)
     with revising(env, consent) as revision:
         return _save(revision, proposal)
 
@@ -138,12 +147,31 @@ def _sourced(env: Environment, proposal: _Proposal) -> _Proposal:
     return replace(proposal, record=replace(record, evidence=drafts.distinct(evidence)))
 
 
+def _excerpted(env: Environment, proposal: _Proposal, excerpt: Excerpt) -> _Proposal:
+    """Pointing at a prompt makes an agent's record active only if that prompt bears it out."""
+    record, words = proposal.record, excerpt.users_words
+    if words and not proposal.quoted:
+        objection = quotes.objection(record, proposal.body, words, words, words)
+        if not quotes.is_long_enough(words):
+            objection = "it is too short to stand for a rule"
+        if objection is None:
+            proposal = replace(proposal, quoted=excerpt.ref)
+        elif not author_of(env, user_approved=False).is_trusted:
+            proposal = replace(proposal, notes=(f"The prompt does not count: {objection}.",))
+    by_user = ["user"] * (proposal.quoted == excerpt.ref)
+    evidence = drafts.distinct((*record.evidence, *by_user, *excerpt.evidence))
+    body = f"{proposal.body.rstrip()}\n\n{excerpt.body}"
+    return replace(proposal, record=replace(record, evidence=evidence), body=body)
+
+
 def _signed(env: Environment, proposal: _Proposal, consent: Consent) -> _Proposal:
     record, author = proposal.record, author_of(env, user_approved=consent.user_approved)
     if record.importance is Importance.CRITICAL:
         author.require_trust("Marking a record critical")
     if proposal.relearn:
         author.require_trust("Bringing back what was forgotten")
+    if not proposal.quoted:
+        author.check_evidence(record.evidence)
     origin = author.origin
     if not author.is_trusted:
         is_successor = any(link.type is LinkType.SUPERSEDES for link in record.links)

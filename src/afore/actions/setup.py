@@ -11,6 +11,7 @@ from afore.actions.setting_up.edits import Edit, Editor, snippet
 from afore.actions.setting_up.receipts import Receipts
 from afore.actions.setting_up.sites import is_in_use, site_at, wirings_at
 from afore.actions.setting_up.targets import Target, targets_to_unwire, targets_to_wire
+from afore.actions.suggest import suggest
 from afore.actions.sync import SyncReport, sync
 from afore.agents.contract import Agent
 from afore.agents.registry import agent_named
@@ -77,6 +78,8 @@ class Setup:
     refused: tuple[RefusedFile, ...]
     history: SyncReport | None
     history_error: str | None
+    suggestions: int | None
+    """How many the history already holds. Counted when setup has changed a file."""
     next_steps: tuple[str, ...]
     warnings: tuple[str, ...]
     home: Path = field(repr=False)
@@ -119,6 +122,7 @@ def setup(
         refused=tuple(refused),
         history=history,
         history_error=error,
+        suggestions=suggest(env, limit=0).total if history and changed else None,
         next_steps=() if undo else tuple(_next_steps(site, [wirings[a] for a in chosen], changed)),
         warnings=(*notes, *(history.warnings if history else ())),
         home=env.home,

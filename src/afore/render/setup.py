@@ -78,7 +78,15 @@ def _aftermath(result: Setup, style: Style) -> str:
         if result.history_error
         else "",
         "\n".join([style.paint("Next", "bold"), *steps]) if steps else "",
+        "" if result.suggestions is None else _suggestions(result.suggestions, style),
     )
+
+
+def _suggestions(count: int, style: Style) -> str:
+    if not count:
+        return "Your history holds no suggestions yet."
+    held = style.paint(counted(count, "suggestion"), "bold")
+    return f"Your history already holds {held}. Review with `afore suggest`."
 
 
 def _shown(path: Path, result: Setup) -> str:

@@ -6,10 +6,13 @@ import click
 
 from afore.actions.lifecycle import accept
 from afore.actions.list_records import CANDIDATES, list_records
+from afore.actions.suggest import accept_suggestion, names_suggestion, suggest
+from afore.base.errors import UsageError
 from afore.cli import options, record_options
 from afore.cli.console import Console
+from afore.cli.review_queue import review
 from afore.render.labels import render_candidates
-from afore.render.writes import render_revised
+from afore.render.writes import render_added, render_revised
 
 
 @click.command("accept")
@@ -19,14 +22,34 @@ from afore.render.writes import render_revised
 def command(console: Console, /, refs: tuple[str, ...], **consent: Any) -> None:  # noqa: ANN401 - click's
     """Make candidates active, and retire what they supersede.
 
-    With no ID, list the candidates.
+    The id of a suggestion, or the ref of one of its quotes, writes its record. With no ID, review
+    the candidates and then the suggestions on a terminal, or else list the candidates.
 
     \b
     Examples:
       afore accept
       afore accept retries-stop-after-three-attempts
+      afore accept s-1f0c9a2e
     """  # noqa: D301 - click reads the \b
-    if refs:
+    if any(map(names_suggestion, refs)):
+        if len(refs) > 1:
+            raise UsageError("A suggestion is accepted on its own. Nothing was written.")
+        console.report(accept_suggestion(console.env, refs[0], **consent), render_added)
+    elif refs:
         console.report(accept(console.env, refs, **consent), render_revised)
+    elif console.is_interactive and not consent["dry_run"]:
+        _review_all(console)
     else:
         console.report(list_records(console.env, CANDIDATES), render_candidates, recalled=True)
+
+
+def _review_all(console: Console) -> None:
+    candidates, suggestions = list_records(console.env, CANDIDATES), suggest(console.env)
+    for warning in (*candidates.warnings, *suggestions.warnings):
+        console.warn(warning)
+    if candidates.items or suggestions.items:
+        review(
+            console, [*candidates.items, *suggestions.items], with_projects=not suggestions.scope
+        )
+    else:
+        console.print("No candidate or suggestion awaits review.")

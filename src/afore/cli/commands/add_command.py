@@ -16,6 +16,7 @@ from afore.render.writes import render_added
 @click.command("add")
 @click.argument("text", required=False)
 @record_options.fields
+@click.option("--from", "source", metavar="REF", help="Make it from this event or attempt.")
 @click.option("--supersedes", multiple=True, metavar="ID", help="A record that this one replaces.")
 @click.option("--id", "record_id", metavar="ID", help="Default: made from the title.")
 @click.option("--candidate", is_flag=True, help="Save it for review, not as a rule.")
@@ -35,12 +36,13 @@ def command(console: Console, /, text: str | None, body: str | None, **fields: A
       afore add "Prices are integer cents" --kind decision --body "Floats lost a cent."
       afore add "Never edit a merged migration" --kind constraint --path "migrations/**"
       afore add "Prices are decimals" --supersedes prices-are-integer-cents
+      afore add --from session:20cf0c8f@7
     """  # noqa: D301 - click reads the \b
     if text == body == "-":
         raise UsageError("Only one of TEXT and --body can be read from stdin.")
     fields["body"] = standard_input() if body == "-" else body or ""
-    if text is not None:
-        added = add(console.env, standard_input() if text == "-" else text, **fields)
+    if text is not None or fields["source"] is not None:
+        added = add(console.env, standard_input() if text == "-" else text or "", **fields)
     elif console.is_interactive:
         with from_editor(console.env, b"", dry_run=fields["dry_run"]) as typed:
             added = add(console.env, decode_saved(typed).text, **fields)

@@ -1,0 +1,122 @@
+"""What speaks against a sentence being a rule, on the same terms as `cues`."""
+
+from afore.suggestions.lexicon import MUST, THINGS, Cue
+
+TEMPORARY = (
+    r" (?:for (?:now|today|the (?:moment|time being|demo|next \w+))|(?:just )?this (?:once|time)"
+    r"|right now|temporar\w+|throwaway|yet|at the moment|tonight|this (?:week|afternoon|morning)"
+    r"|(?:for|in|on|during) this (?:one|task|pr|run|session|change|commit|ticket|fix|spike"
+    r"|branch|case)"
+    r"|while (?:we|i) (?:are|am|\w+)|until (?:we|the|it|this|that|\w+day|tomorrow)|today \|) "
+)
+TASK = (
+    r"^\| (?:(?:can|could) you |i (?:need|want) (?:you to )?|let's )?"
+    r"(?:write|build|create|implement|add|make|design|generate|draft|need|want) (?:me )?an? "
+)
+
+AGAINST = (
+    Cue(-3, TEMPORARY),
+    # Thinking aloud.
+    Cue(
+        -3,
+        r" (?:maybe|perhaps|(?:we|i) (?:might|may)|might be|we could"
+        r"|wonder\w*|not sure|could be"
+        r"|ideal world|someday|at some point|wish|tempted|thinking (?:about|of)|what if|suppose"
+        r"|imagine|hypothetically|undecided|not decided|leaning|part of me|if we) ",
+    ),
+    # Other people, and other times.
+    Cue(
+        -3,
+        r" (?:(?:we|i|they) used to|(?:last|old|previous|former) (?:job|company|team|lead|boss"
+        r"|employer)|back (?:in|when|then)|(?:they|he|she|someone|people) (?:\w+ )?(?:told"
+        r"|taught|said|says?|use|prefer)|according to|apparently|(?:docs?|guide|readme|article"
+        r"|book|linter|error|ad|tool|colleague) (?:says?|said|recommends?)|i (?:read|heard)) ",
+    ),
+    Cue(
+        -3,
+        r" (?:lol|lmao|haha\w*|jk|kidding|note to self|/s|never mind|gonna|never say never"
+        r"|no (?:worries|problem|rush|idea|thanks|luck)|not (?:worry|bother|know|care|think"
+        r"|understand|see|get|mind|remember)) ",
+    ),
+    Cue(
+        -2,
+        r"\| (?:you |we )?(?:always|never) (?:\w*[^e ]ed|\w*[^suoa ]s|had|was|were|been|seen"
+        r"|saw|got|thought|knew|heard|did|said|know|forget \||fun|good|nice|happy|the|an?|more"
+        r"|less|on|off|true|false|null|too|enough|\w{3,}ing|get|have (?:trouble|problems|issues)"
+        r"|hit|see|end up) ",
+    ),
+    # What the product is to do, or is seen to do.
+    Cue(
+        -1.5,
+        rf" (?:the|this|that) (?:\w+ )?(?:{THINGS}) (?:{MUST}|always|never) |\| (?:it|this"
+        rf"|that) {MUST} ",
+    ),
+    Cue(
+        -1.5,
+        r" (?:when|whenever|if|time|once|after) (?:the |an? )?(?:users?|customers?|players?"
+        r"|visitors?|someone|admins?) ",
+    ),
+    Cue(
+        -1,
+        r"\| (?:users|customers|visitors|guests|players|admins) |\| (?:every|each|all|any|only"
+        r"|new) (?:\w+ )?(?:user|customer|row|item|card|player|page|admin|order)s? ",
+    ),
+    Cue(
+        -1,
+        r"\| (?:make|have|let) (?:the|it [^a]\S*|this) |\| (?:write|build|create|add"
+        r"|implement) an? [^|]* (?:that|which) ",
+    ),
+    Cue(
+        -1,
+        r" (?:fails?|failing|crash\w*|hangs?|times? out|i (?:get|got|see)|we get|is broken"
+        r"|wrong|twice|(?:do|does|did) not (?:work|load|show|render|appear|match|update)) \| $"
+        r"| (?:always|never) (?:fail|crash|load|finish|return|fire|arrive|show|appear|time"
+        r"|get)s?(?: out)? (?:\||in|on|when|if|after) | (?:i|we) (?:get|got) ",
+    ),
+    Cue(
+        -1,
+        r" (?:the wrong|i cannot (?:see|find|get)|when i (?:call|run|click|try|open|hit)"
+        r"|(?:were|was) (?:not )?(?:found"
+        r"|\w+ed) \| $|we (?:run (?:into|out)|keep \w+ing)"
+        r"|not allowed on (?:get|post|put|delete)|a [45]0\d|since the) ?"
+        r"|\| no (?:output|response|results?|logs|errors?|change|effect) ",
+    ),
+    Cue(
+        -1,
+        r" (?:should|must) (?:not |never |always )?(?:appear|display|show|render|cover|expire"
+        r"|open|redirect) | needs? \w+ing |\| no (?:[^| ]+ ){1,3}(?:\w+ed|found|left) \| "
+        r"|\| add [^|]* \| that ",
+    ),
+    Cue(
+        -0.5,
+        r"\| we (?:call|merge|pass|return|set|read|open|create|catch|start|do|go|make) (?:the"
+        r"|this|that|it) |^\| for the | i have an? ",
+    ),
+    # One choice, one moment, or one spot in the code.
+    Cue(
+        -2,
+        r" (?:the (?:first|second|third|last|other|former|latter) (?:option|approach|version"
+        r"|way|idea|design)|option \w|(?:when|whenever|once) you are (?:ready|done"
+        r"|finished)|rather go with) ",
+    ),
+    Cue(
+        -1,
+        r" (?:(?:after|since) (?:that|this)|i (?:want|need|would like) to \w+ (?:it )?first \|"
+        r"|\w+days?(?: \| \w+)? \| $|\d+ (?:\| )?(?:instead of|not) \d+) ?|\| do not \w+ \| ",
+    ),
+    Cue(
+        -1,
+        r" (?:line \d+|(?:this|that|the \w+) one|i meant|(?:on|in|for) (?:this"
+        rf"|that) (?:{THINGS}|test|line|call|query|loop|snippet)) ",
+    ),
+    Cue(
+        -1,
+        r"\| i (?:ran|did|was|tried|looked|meant|got|saw|noticed|asked|never \w+ed) (?:it|not"
+        r"|that|this|for|at the) | which is (?:where|why|how) ",
+    ),
+    Cue(
+        -0.75,
+        r"\| (?:stop|quit) \w+ (?:\|(?: $)|(?:it|that|this|the \w+|for a \w+) \|)| like (?:it"
+        r"|this|that|the|how|what) ",
+    ),
+)

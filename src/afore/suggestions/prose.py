@@ -1,0 +1,89 @@
+"""The sentences of a prompt that the user wrote, without what they pasted or quoted."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_LONGEST_MESSAGE, _LONGEST_REMARK, _LONGEST_SENTENCE = 2000, 500, 400
+_LONGEST_READ = 20_000
+"""Of a longer prompt, only the first paragraph is read."""
+
+_BLOCK = re.compile(
+    r"""(?s)(```|~~~|\"\"\").*?(?:\1|\Z)|<([A-Za-z][\w-]*)[^<>\n]*>.*?</\2>|<!--.*?-->|/\*\s.*?\*/"""
+)
+_DOCUMENT = re.compile(
+    r"(?m)^(?:#{1,6} \S|-{3,}$|={3,}$|(?:From|Subject): |diff --git |Traceback )"
+)
+_ROLE = re.compile(r"(?i)\s*(?:you are (?:an?|the) \w|your (?:task|job|role) is|act as an? )")
+_FOREIGN_LINE = re.compile(
+    r"\s*(?:[>$#|+{}\[]|//|--|\d{4}-\d\d|\d\d?:\d\d|E {2,}|at \S+[(:]|File \"|\S+:\d+[: ]"
+    r"|npm (?:ERR|WARN|warn|error)|(?:WARN(?:ING)?|ERROR|INFO|DEBUG|FATAL|FAIL(?:ED)?)\b"
+    r"|(?i:\w*(?:warning|error|exception)|hint|help|fatal|remote|usage)(?:\[\w+\])?:)"
+    r"|(?: {4}|\t)\s*[^-*\s]|\s*[\w.-]+:(?: \S+)?\s*$|.*[;{}]\s*$"
+)
+# What follows one of these, up to the end of the message, is somebody else's.
+_HANDOVER = re.compile(
+    r"(?i)\b(?:says?|said|wrote|writes|reads|states|replied|posted|commented|prints|printed"
+    r"|summari[sz]e|translate|proofread|rephrase|reword|rewrite|pasted?|pasting|forwarded|copied"
+    r"|grammar|tl;?dr|excerpt|got this|found this|what do you (?:think|make) of"
+    r"|(?:this|the|a|an|their|his|her|\w+'s) (?:\w+ )?(?:post|article|e-?mail|ticket|readme|docs"
+    r"|guide|message|comment|review|answer|thread|text|paragraph|tweet|slide|advice|notes))\b"
+    r"[^:.!?\n]{0,80}:(?=\s)"
+)
+_OWN_SAYING = re.compile(r"(?i)\b(?:I|we)(?:'ve| have| already| just)* $|\bcommit $")
+_LEAD_IN = re.compile(r"(?i)\s*(?:rules?|note|remember|reminder|important|also|conventions?):")
+_QUOTATION = re.compile(
+    r"""["“„«][^"“”«»]{20,}["”“»]|(?<!\w)['\u2018](?:[^'\n]|'\w){25,}['\u2019](?!\w)"""
+)
+_BULLET = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_END = re.compile(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)[.!?]*\s+")
+
+
+class Sentence(NamedTuple):
+    """One sentence, and the line of the prompt that it is on."""
+
+    text: str
+    own: str
+    """The text with each quotation of some length emptied."""
+    line: int
+
+
+def own_sentences(prompt: str) -> list[Sentence]:
+    found = []
+    for number, line in enumerate(_own_lines(prompt)):
+        blanked = _QUOTATION.sub(lambda quoted: '"' * len(quoted[0]), line)
+        ends = [end.end() for end in _END.finditer(blanked)]
+        for start, stop in zip([0, *ends], [*ends, len(line)], strict=True):
+            if 0 < stop - start <= _LONGEST_SENTENCE:
+                found.append(
+                    Sentence(line[start:stop].strip(), blanked[start:stop].strip(), number)
+                )
+    return found
+
+
+def _own_lines(prompt: str) -> Iterator[str]:
+    if _ROLE.match(prompt):
+        return
+    text = prompt.replace("\r\n", "\n")
+    text = _BLOCK.sub(
+        "\n", text if len(text) <= _LONGEST_READ else text[:_LONGEST_READ].split("\n\n")[0]
+    )
+    if document := _DOCUMENT.search(text):
+        text = text[: document.start()]
+    if ":" in text:
+        text = _before_handover(text)
+    if len(text) > _LONGEST_MESSAGE:
+        # People write before or after what they paste.
+        paragraphs = text.strip().split("\n\n")
+        text = "\n".join(p for p in (paragraphs[0], paragraphs[-1]) if len(p) <= _LONGEST_REMARK)
+    for line in text.split("\n"):
+        if line.strip() and (not _FOREIGN_LINE.match(line) or _LEAD_IN.match(line)):
+            bullet = _BULLET.match(line)
+            yield line[bullet.end() if bullet else 0 :].strip()
+
+
+def _before_handover(text: str) -> str:
+    for handover in _HANDOVER.finditer(text):
+        if not _OWN_SAYING.search(text[: handover.start()]) and "commit message" not in handover[0]:
+            return text[: handover.start()]
+    return text

@@ -1,0 +1,77 @@
+"""The review queue, through a real terminal."""
+
+import os
+import select
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from support.transcripts import ClaudeSession
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+
+RULES = ("Never force push.", "Always sign commits.", "Never mock databases.", "Always pin images.")
+
+
+def review(folder, command, keys, **variables):
+    """Press each key once the queue waits for one, and return all that it printed."""
+    import termios  # noqa: PLC0415 - not on Windows
+
+    ours, theirs = os.openpty()
+    env = folder.machine.variables | {"TERM": "xterm", "NO_COLOR": "1"} | variables
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    line = [sys.executable, "-m", "afore", command]
+    output, pressed = b"", 0
+    with subprocess.Popen(line, cwd=folder.root, env=env, **streams) as process:
+        while (is_ready := select.select([ours], [], [], 0.02)[0]) or process.poll() is None:
+            output += os.read(ours, 4096) if is_ready else b""
+            is_raw = not termios.tcgetattr(theirs)[3] & termios.ICANON
+            if is_raw and output.count(b"[q]uit") > pressed:
+                os.write(ours, keys[pressed : pressed + 1].encode() or b"\x03")
+                pressed += 1
+        output += os.read(ours, 4096) if select.select([ours], [], [], 0)[0] else b""
+    os.close(ours)
+    os.close(theirs)
+    assert process.returncode == 0, output
+    return output.decode()
+
+
+def titles(folder):
+    return [item["title"] for item in folder.json("list", "records", "--status", "active")["items"]]
+
+
+def test_each_key_settles_one_suggestion(project):
+    for rule in RULES:
+        ClaudeSession(project).prompt(rule)
+    offered = project.json("suggest")["items"]
+
+    output = review(project, "suggest", "adsq")
+
+    assert "1 accepted, 1 dismissed, 2 left." in output
+    assert titles(project) == [offered[0]["draft"]]
+    assert project.json("suggest")["items"] == offered[2:]
+
+
+def test_an_edit_changes_the_wording_and_keeps_the_quote(project):
+    ClaudeSession(project).prompt(RULES[0])
+    draft = "---\nimportance: high\n---\n# History is append-only\n"
+    script = f"import sys; open(sys.argv[1], 'w').write({draft!r})"
+
+    review(project, "suggest", "e", EDITOR=shlex.join([sys.executable, "-c", script]))
+
+    text = project.read(".afore/records/history-is-append-only.md")
+    assert "importance: high" in text
+    assert f"> {RULES[0]}" in text
+
+
+def test_accept_offers_candidates_first_and_asks_again_after_a_failure(project):
+    ClaudeSession(project).prompt(RULES[0])
+    project.run("add", "Tea is weighed in grams", "--candidate")
+
+    output = review(project, "accept", "eas", EDITOR="false")
+
+    assert "exited with status 1" in output
+    assert "1 accepted, 0 dismissed, 1 left." in output
+    assert titles(project) == ["Tea is weighed in grams"]
