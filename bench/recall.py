@@ -1,6 +1,7 @@
 """How often search puts a right answer first, on a set of labelled questions.
 
 python -m bench.recall --records DIR   DIR has docs/*.md and questions.jsonl (q, gold, style)
+python -m bench.recall --records DIR --hook   what the prompt hook injects for the same questions
 python -m bench.recall --locomo FILE   LoCoMo's conversations, as Claude Code transcripts
 python -m bench.recall --coding [HALF] the set in bench/data/coding; HALF is tuning or held-out
 
@@ -12,6 +13,8 @@ import json
 import os
 import random
 import re
+import subprocess
+import sys
 import tempfile
 import uuid
 from collections import defaultdict
@@ -98,6 +101,38 @@ def measure_records(
             question = json.loads(line)
             gold = [name.removesuffix(".md") for name in question["gold"]]
             yield ask(env, question["q"], gold, question.get("style", "unlabelled"))
+
+
+def measure_hook(folder: Path) -> str:
+    """Each question is the first prompt of a session, in a project that has the documents."""
+    lines = filter(None, (folder / "questions.jsonl").read_text("utf-8").split("\n"))
+    right, wrong, unwanted = list[bool](), list[bool](), list[bool]()
+    with scratch_home() as env:
+        store = env.home / "project" / ".afore" / "records"
+        store.mkdir(parents=True)
+        for document in (folder / "docs").glob("*.md"):
+            text = _FRONT_MATTER.sub("", document.read_text("utf-8"))
+            (store / document.name).write_text(text, "utf-8")
+        for number, question in enumerate(map(json.loads, lines)):
+            reply = _prompt_hook(env.at("project"), str(number), question["q"])
+            if question["gold"]:
+                right.append(any(f"[{n.removesuffix('.md')}]" in reply for n in question["gold"]))
+                wrong.append(bool(reply) and not right[-1])
+            else:
+                unwanted.append(bool(reply))
+    rows = {"right record": right, "only wrong records": wrong, "anything, unanswerable": unwanted}
+    return "\n".join(f"{name:24}{sum(got):4} of {len(got)}" for name, got in rows.items())
+
+
+def _prompt_hook(env: Environment, session: str, prompt: str) -> str:
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": session, "prompt": prompt}
+    return subprocess.check_output(
+        [sys.executable, "-m", "afore", "hook", "claude"],
+        input=json.dumps(payload),
+        cwd=env.cwd,
+        env=env.variables,
+        encoding="utf-8",
+    )
 
 
 def measure_locomo(file: Path, every: int, model: Path | None = None) -> Iterator[Outcome]:
@@ -191,12 +226,16 @@ def main() -> None:
     )
     parser.add_argument("--every", type=int, default=1, metavar="N", help="of LoCoMo's questions")
     parser.add_argument("--semantic", nargs="?", const="", metavar="MODEL_DIR")
+    parser.add_argument("--hook", action="store_true", help="with --records: the prompt hook")
     options = parser.parse_args()
     if not 0 <= options.critical_share <= 1 or options.every < 1:
         parser.error("--critical-share is from 0 to 1, and --every is 1 or more")
     needed = options.locomo or (options.records and options.records / "questions.jsonl")
     if needed and not needed.is_file():
         parser.error(f"{needed} is not a file")
+    if options.records and options.hook:
+        print(measure_hook(options.records))
+        return
     with model_folder(options.semantic) as model:
         if options.coding:
             outcomes = measure_coding(None if options.coding == "all" else options.coding, model)

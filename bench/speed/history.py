@@ -11,6 +11,7 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
+from bench.speed.hooks import hook_rows
 from bench.speed.tables import Row, Table
 from bench.speed.timing import MB, Timed, first_index_rows, median_times
 from bench.speed.tools import BenchError, Tool, bytes_under, note
@@ -59,6 +60,7 @@ def measure_history(workshop: Workshop, mb: int, queries: int) -> Table:
         # These come first, so that they warm every tool's caches.
         rows.append(_needles_found(tools, needles))
         rows += [median_times(timed, tools, rounds) for timed in TIMED]
+        rows += hook_rows(tools["afore"], rounds)
         python = replace(tools["afore"], program=tools["afore"].program.with_name("python"))
         rows.append(median_times(_FLOOR, {"afore": python}, rounds))
     return Table(f"{size / MB:.0f} MB of transcripts", rows)

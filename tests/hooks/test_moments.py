@@ -66,7 +66,11 @@ def test_only_active_records_are_injected_or_enforced(project, status):
 def test_a_prompt_gets_only_what_clearly_applies_and_the_log_says_why(project):
     write_record(project, "half", "Invoices round half to even", evidence=["file:gone.py"])
     ask = "Should invoices round half up?"
-    for prompt in ("round robin load balancer checks", f"<task-notification>{ask}"):
+    for prompt in (
+        "round robin load balancer checks",
+        "Mail invoices",
+        f"<task-notification>{ask}",
+    ):
         assert hook(project, "UserPromptSubmit", prompt=prompt) == ""
     text = hook(project, "UserPromptSubmit", prompt="A walrus sat here. " * 50_000 + ask)
     assert "stale: gone.py" in text

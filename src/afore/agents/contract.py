@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
 
 from afore.agents.retention import Retention
 from afore.base.environment import Environment
 from afore.base.values import frozen
-from afore.history.events import Bookmark, Item
+
+if TYPE_CHECKING:  # Every hook loads this module, and few need history.
+    from afore.history.events import Bookmark, Item
 
 
 class Transcript(NamedTuple):
@@ -36,7 +38,7 @@ class Transcript(NamedTuple):
 class Reader(Protocol):
     """The module `reader` of an agent's package. It is imported only when there is work."""
 
-    def read(self, transcript: Transcript, start: Bookmark) -> Iterator[Item]:
+    def read(self, transcript: Transcript, start: "Bookmark") -> Iterator["Item"]:
         """Everything from `start` on, beginning with `SessionFacts`.
 
         `start` is a bookmark that an earlier reading yielded, and only if the bytes before it are

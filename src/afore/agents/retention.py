@@ -4,7 +4,6 @@ from pathlib import Path
 
 from afore.base.text import decode_saved
 from afore.base.values import frozen
-from afore.wiring.jsonc import read_jsonc, value_at
 
 
 @frozen
@@ -20,6 +19,8 @@ class Retention:
     """The key that turns deletion off when it is false."""
 
     def describe(self) -> str:
+        from afore.wiring.jsonc import read_jsonc, value_at  # noqa: PLC0415 - only for `doctor`
+
         try:
             settings = read_jsonc(decode_saved(self.file.read_bytes()).text)
         except FileNotFoundError:

@@ -12,7 +12,7 @@ from afore.base.values import frozen
 from afore.deliveries.log import has_tables, log_path
 from afore.deliveries.model import Considered, Delivery, Fate, Moment
 
-_WANTED = """FROM deliveries WHERE
+WANTED = """FROM deliveries WHERE
     (:projects IS NULL OR project IN (SELECT value FROM json_each(:projects)))
     AND (:session IS NULL OR substr(session, 1, length(:session)) = :session)
     AND (:ref IS NULL OR id IN (SELECT delivery FROM considered WHERE ref = :ref))
@@ -51,7 +51,7 @@ def deliveries(
     considered = """SELECT json_group_array(json_array(ref, fate, score))
         FROM considered WHERE delivery = id"""
     columns = f"time, agent, session, subagent, project, tokens, reason, moment, ({considered})"
-    query = f"SELECT {columns} {_WANTED} ORDER BY id DESC LIMIT {-1 if limit is None else limit:d}"
+    query = f"SELECT {columns} {WANTED} ORDER BY id DESC LIMIT {-1 if limit is None else limit:d}"
     names = ("time", "agent", "session", "subagent", "project", "tokens", "reason")
     return [
         Delivery(
@@ -59,24 +59,24 @@ def deliveries(
             moment=Moment(moment),
             considered=tuple(Considered(r, Fate(fate), s) for r, fate, s in json.loads(refs)),
         )
-        for *values, moment, refs in _ask(afore_home, query, wanted)
+        for *values, moment, refs in ask(afore_home, query, wanted)
     ]
 
 
 def count_deliveries(afore_home: Path, wanted: DeliveryFilter) -> int:
-    return sum(count for (count,) in _ask(afore_home, f"SELECT count(*) {_WANTED}", wanted))
+    return sum(count for (count,) in ask(afore_home, f"SELECT count(*) {WANTED}", wanted))
 
 
 def usage(afore_home: Path, wanted: DeliveryFilter) -> list[Usage]:
     """For each ref that was delivered, most often first."""
     query = f"""SELECT ref, count(*), sum(fate = 'denied'), count(DISTINCT session), max(time)
-        FROM (SELECT * {_WANTED}) JOIN considered ON delivery = id
+        FROM (SELECT * {WANTED}) JOIN considered ON delivery = id
         WHERE fate IN ('sent', 'denied') AND ref = coalesce(:ref, ref)
         GROUP BY ref ORDER BY 2 DESC, ref"""
-    return [Usage(*row) for row in _ask(afore_home, query, wanted)]
+    return [Usage(*row) for row in ask(afore_home, query, wanted)]
 
 
-def _ask(afore_home: Path, query: str, wanted: DeliveryFilter) -> list[Any]:
+def ask(afore_home: Path, query: str, wanted: DeliveryFilter) -> list[Any]:
     if not log_path(afore_home).exists():
         return []
     values = {k: storable(v) if isinstance(v, str) else v for k, v in vars(wanted).items()}

@@ -9,7 +9,7 @@ _LONGEST_READ = 200_000
 _MOST_FILES = 40
 _HERE_DOCUMENT = r"""(?<!<)<<-?[ \t]*\\?['"]?([A-Za-z_]\w*)"""
 # A redirection, a word with its quotes, or what ends a simple command.
-_TOKEN = (
+_PIECE = (
     r"""(?s)(?<!\S)\#[^\n]*|(\d?>&[\d-]|[\d&]?>[>|]?|<+)"""
     r"""|((?:"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|[^\s;&|()<>'"\\])++)|([;&|()\n])"""
 )
@@ -58,7 +58,7 @@ def _steps(command: str) -> Iterator[tuple[list[str], ShellFiles]]:
     """Each simple command's words, and the files of its redirections."""
     words: list[str] = []
     redirected, arrow = ShellFiles([], []), ""
-    for redirection, written, end in re.findall(_TOKEN, command.replace("\\\n", " ") + "\n"):
+    for redirection, written, end in re.findall(_PIECE, command.replace("\\\n", " ") + "\n"):
         word = re.sub(_QUOTED, r"\1\2\3", written) if re.search(r"['\"\\]", written) else written
         if end:
             is_script = len(words) > 2 and words[0] in _SHELLS and words[1] in ("-c", "-lc")

@@ -6,12 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from afore.actions.delivery.visit import Visit
-from afore.actions.packing.packer import Packer
 from afore.agents.dialects import Edit, new_lines
 from afore.base.text import clip, decode_saved, token_cost
 from afore.deliveries.model import Considered, Fate, Moment
 from afore.index.records.bans import forbidding
-from afore.packs.budget import Bundle
 from afore.packs.places import why_it_applies
 from afore.records.cards import Card
 from afore.records.model import Record
@@ -27,6 +25,9 @@ def give(visit: Visit) -> None:
     patterns = dict(_breaches(visit, bans)) if bans else {}
     if not patterns:
         return
+    from afore.actions.packing.packer import Packer  # noqa: PLC0415 - few calls are denied
+    from afore.packs.budget import Bundle  # noqa: PLC0415
+
     refs = list(patterns)[:_MOST_REASONS]
     matched = ", ".join(f"`{clip(patterns[ref], 120)}` [{clip(ref, 120)}]" for ref in refs)
     heading = f"Denied, as it will be every time: this matches {matched}, which is ruled out."

@@ -1,14 +1,19 @@
 """The few records that clearly apply to what the user has just typed."""
 
 import re
+import sqlite3
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import partial
 
 from afore.actions.delivery.visit import Visit, fates
 from afore.actions.packing.packer import Packer, bundle_of
+from afore.base.errors import AforeError
 from afore.deliveries.model import Considered, Fate, Moment
 from afore.history.recalled import without_recalled
 from afore.index.records.gate import best_matches
+from afore.index.records.shelf_index import ShelfIndex
+from afore.index.semantic.switch import chosen_model
 from afore.packs.selection import Verdict, bundles
 
 _MOST_SENT, _MOST_NEAR = 3, 3
@@ -26,6 +31,7 @@ def give(visit: Visit) -> None:
     if not (cards := {card.file: card for card in stock.cards if not card.withheld}):
         return
     found = stock.catalog.consult(partial(best_matches, typed, cards))
+    found, trouble = _with_meaning(visit, typed, found, cards)
     scores = {cards[file].ref: round(score, 3) for file, score in found.items()}
     bar = max(threshold, _CLOSE_TO_BEST * max(scores.values(), default=0))
     passed = [ref for ref, score in scores.items() if score >= bar][:_MOST_SENT]
@@ -38,7 +44,26 @@ def give(visit: Visit) -> None:
         repeats = [Considered(ref, Fate.REPEAT) for ref in passed if ref in memory.sent]
         considered = [replace(c, score=scores.get(c.ref)) for c in (*fates(pack), *repeats, *near)]
         reason = f"{'a' if passed else 'no'} record reached the threshold of {threshold:g}"
-        memory.deliver(Moment.PROMPT, reason, pack.text, considered)
+        reason += ", but the context has it" if repeats and not pack.text else ""
+        memory.deliver(Moment.PROMPT, reason + trouble, pack.text, considered)
+
+
+def _with_meaning(
+    visit: Visit, typed: str, found: dict[str, float], allowed: Container[str]
+) -> tuple[dict[str, float], str]:
+    """The scores with semantic search, if it is on; and for the log, what kept it from working."""
+    home = visit.stock.env.afore_home
+    if (folder := chosen_model(home)) is None:
+        return found, ""
+    from afore.index.semantic.gate import with_meaning  # noqa: PLC0415 - only while it is on
+
+    def rescore(indexes: Sequence[ShelfIndex]) -> tuple[dict[str, float], str]:
+        try:
+            return with_meaning(home, folder, typed, found, allowed, indexes), ""
+        except (AforeError, sqlite3.DatabaseError) as error:
+            return found, f"; only words were compared: {error}"
+
+    return visit.stock.catalog.consult(rescore)
 
 
 def _typed(prompt: str) -> str:
@@ -60,11 +85,7 @@ def _bundles(visit: Visit, passed: list[str]) -> list[list[Verdict]]:
     ranks = {ref: rank for rank, ref in enumerate(passed)}
     cards = visit.stock.cards
     subjects = {card.subject for card in cards if card.ref in ranks} - {None}
-    verdicts = [
-        Verdict(
-            c, "", not c.withheld and (c.ref in ranks or c.subject in subjects), ranks.get(c.ref)
-        )
-        for c in cards
-    ]
+    rivals = {card.ref for card in cards if card.subject in subjects and not card.withheld}
+    verdicts = [Verdict(c, "", c.ref in ranks or c.ref in rivals, ranks.get(c.ref)) for c in cards]
     settled = visit.stock.settled(verdicts)
     return bundles([v if v.rank is not None else v._replace(applies=False) for v in settled])

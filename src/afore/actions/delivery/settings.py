@@ -31,7 +31,7 @@ class HookSettings:
     """None is the one under `[context]`."""
     prompt_budget: float = 400
     files_budget: float = 600
-    threshold: float = 0.45
+    threshold: float = 0.43
     deadline: float = DEADLINE_SECONDS
     faults: tuple[str, ...] = ()
     """A sentence on each setting that is wrong, and so was passed over."""

@@ -5,7 +5,6 @@ counts by its rarity, and one that no record has counts most: it shows another s
 """
 
 import math
-import os
 import re
 from collections.abc import Container, Iterator, Sequence
 
@@ -14,19 +13,17 @@ from afore.index.query import Term, parse_query
 from afore.index.records.schema import CHUNK_BREAK, SECTION_BREAK
 from afore.index.records.shelf_index import ShelfIndex
 from afore.index.records.weighing import expression
+from afore.index.relevance import EVERYDAY_SHARE
 
-P = lambda n, d: float(os.environ.get(n, d))
 _MOST_SENTENCES = 16
 _LONGEST_SENTENCE = 600
 _MOST_JUDGED = 4
 _CANDIDATES = 8
-_UNSEEN_TEXTS = P("UNSEEN", 20)
-_EVERYDAY = P("EV", 0.4)
-_DOUBT = P("DOUBT", 1)
-_BODY = P("BODY", 1)
-_SUMMARY = P("SUM", 1)
-_TITLE = P("TITLE", 0)
-_UNK = P("UNK", 0)
+# In a small store no word looks rare, and it says less that one is absent.
+_UNSEEN_TEXTS = 20
+_DOUBT = 1.0
+"""The weight of one more unknown word in every sentence, so that a word or two prove little."""
+_IN_TITLE, _IN_BODY, _LONE_WORD = 1.3, 0.8, 0.5
 _HOPELESS = 0.2
 
 _BEST = """SELECT path, title, summary, labels, body FROM stems
@@ -41,7 +38,7 @@ def best_matches(
 ) -> dict[str, float]:
     """Scores from 0 to 1 by the path of a record's file, which is in `allowed`. Best first."""
     rarity = _Rarity(indexes)
-    sentences = [_Sentence(parse_query(text).terms, rarity) for text in _sentences(prompt)]
+    sentences = [_Sentence(parse_query(text).terms, rarity) for text in sentences_of(prompt)]
     hopeful = sorted((s for s in sentences if s.ceiling > _HOPELESS), key=lambda s: -s.ceiling)
     scores: dict[str, float] = {}
     for sentence in hopeful[:_MOST_JUDGED]:
@@ -52,7 +49,7 @@ def best_matches(
     return dict(sorted(scores.items(), key=lambda pair: (-pair[1], pair[0])))
 
 
-def _sentences(prompt: str) -> Iterator[str]:
+def sentences_of(prompt: str) -> Iterator[str]:
     pieces = re.split(r"(?<=[.?!])\s+|[。？！]|\n\s*\n|\n(?=\s*[-*#>\dA-Z])", prompt)  # noqa: RUF001
     distinct = list(dict.fromkeys(filter(None, map(str.strip, pieces))))
     if len(distinct) > _MOST_SENTENCES:
@@ -76,8 +73,8 @@ class _Rarity(dict[str, int]):
         total = self._among + _UNSEEN_TEXTS + 1
         rarity = math.log(total / (self[spelling] + 0.5)) / math.log(total / 0.5)
         if not self[spelling]:
-            rarity *= self._among / (self._among + _UNK) * 0.5 + 0.5
-        return rarity * (_EVERYDAY if all(map(is_everyday, spelling.split())) else 1)
+            rarity *= (1 + self._among / (self._among + _UNSEEN_TEXTS)) / 2
+        return rarity * (EVERYDAY_SHARE if all(map(is_everyday, spelling.split())) else 1)
 
 
 class _Sentence:
@@ -92,16 +89,14 @@ class _Sentence:
         self.ceiling = sum(self.known.values()) / self._total
 
     def score(self, title: str, summary: str, labels: str, body: str) -> float:
-        head, rest, n = 0.0, {}, 0
+        head, rest = [], {}
         for spelling, weight in self.known.items():
             if spelling in title or spelling in labels:
-                head += weight * (1 + _TITLE)
-                n += 1
+                head.append(weight * _IN_TITLE)
             elif spelling in summary:
-                head += weight * _SUMMARY
-                n += 1
+                head.append(weight)
             elif spelling in body:
-                rest[spelling] = weight * _BODY
+                rest[spelling] = weight * _IN_BODY
         chunks = body.replace(SECTION_BREAK, CHUNK_BREAK).split(CHUNK_BREAK)
-        best = max(([w for s, w in rest.items() if s in chunk] for chunk in chunks), key=sum)
-        return (head + sum(best)) / self._total * (1 if n + len(best) > 1 else 0.5)
+        found = head + max(([w for s, w in rest.items() if s in text] for text in chunks), key=sum)
+        return min(1.0, sum(found) / self._total * (1 if len(found) > 1 else _LONE_WORD))
