@@ -13,6 +13,7 @@ from afore.actions.checks import (
     patterns,
     quality,
     routing,
+    runs,
     safety,
     schema,
 )
@@ -39,6 +40,7 @@ FAMILIES: tuple[Family, ...] = (
     quality,
     safety,
     instructions,
+    runs,
 )
 _EACH = (*(family.RULES for family in FAMILIES), config.RULES, branch.RULES)
 RULES = {rule.name: rule for rules in _EACH for rule in rules}
