@@ -7,11 +7,13 @@ from afore.actions.context import ContextPack, PackRequest, context
 from afore.actions.curation.changes import Changes
 from afore.actions.doctor import doctor
 from afore.actions.edit import edit
+from afore.actions.evaluate import Thresholds, evaluate, questions_from_misses
 from afore.actions.file_at import file_at
-from afore.actions.finding.hits import Filters, HistoryHit, Hit, RecordHit, Source
+from afore.actions.finding.hits import Filters, HistoryHit, Hit, RecordHit, RunHit, Source
 from afore.actions.forget import Unwanted, forget
 from afore.actions.forget_phrase import forget_phrase
 from afore.actions.forget_records import UnwantedRecords, forget_records
+from afore.actions.give_feedback import clear_feedback, give_feedback, reject
 from afore.actions.init import init
 from afore.actions.lifecycle import accept, retire
 from afore.actions.list_labels import list_collections, list_subjects, list_tags
@@ -19,57 +21,89 @@ from afore.actions.list_projects import list_projects
 from afore.actions.list_records import list_records
 from afore.actions.list_sessions import Selection, list_sessions
 from afore.actions.list_work import list_commits, list_episodes, list_plans
+from afore.actions.meaning.syncing import SemanticRequest
 from afore.actions.recap import recap
+from afore.actions.revise import Amendment, revise
+from afore.actions.runs.evaluating import Command, Verdict
+from afore.actions.runs.recording import finish_run, score_attempt, start_run, try_proposal
+from afore.actions.runs.replaying import compare_policies, replay_run
+from afore.actions.runs.viewing import list_runs, show_run
 from afore.actions.search import SearchResult, search
 from afore.actions.setup import setup
 from afore.actions.show_record import show_record
 from afore.actions.show_session import Page, show_session
+from afore.actions.stats import stats
+from afore.actions.suggest import accept_suggestion, dismiss, suggest
 from afore.actions.sync import sync
 from afore.actions.why import why
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
-from afore.base.refs import RecordRef, SessionRef, parse_ref
+from afore.base.refs import RecordRef, RunRef, SessionRef, parse_ref
 from afore.history.events import EventKind
 from afore.index.records.filters import RecordFilter
 from afore.records.model import Importance, Kind, Status, Store
+from afore.runs.model import ROOT, Goal, Outcome
+from afore.runs.policies import Policy, Revealed, View
+from afore.runs.replay import Terms
 
 __all__ = [
+    "ROOT",
     "AforeError",
+    "Amendment",
     "Changes",
     "CheckResult",
+    "Command",
     "ContextPack",
     "Environment",
     "EventKind",
     "Filters",
+    "Goal",
     "HistoryHit",
     "Hit",
     "Importance",
     "Kind",
+    "Outcome",
     "PackRequest",
     "Page",
+    "Policy",
     "RecordFilter",
     "RecordHit",
     "RecordRef",
+    "Revealed",
+    "RunHit",
+    "RunRef",
     "SearchResult",
     "Selection",
+    "SemanticRequest",
     "SessionRef",
     "Source",
     "Status",
     "Store",
+    "Terms",
+    "Thresholds",
     "Unwanted",
     "UnwantedRecords",
     "UsageError",
+    "Verdict",
+    "View",
     "accept",
+    "accept_suggestion",
     "add",
     "check",
+    "clear_feedback",
+    "compare_policies",
     "context",
+    "dismiss",
     "doctor",
     "edit",
+    "evaluate",
     "export_history",
     "file_at",
+    "finish_run",
     "forget",
     "forget_phrase",
     "forget_records",
+    "give_feedback",
     "import_bundle",
     "init",
     "list_collections",
@@ -78,16 +112,27 @@ __all__ = [
     "list_plans",
     "list_projects",
     "list_records",
+    "list_runs",
     "list_sessions",
     "list_subjects",
     "list_tags",
     "parse_ref",
+    "questions_from_misses",
     "recap",
+    "reject",
+    "replay_run",
     "retire",
+    "revise",
+    "score_attempt",
     "search",
     "setup",
     "show_record",
+    "show_run",
     "show_session",
+    "start_run",
+    "stats",
+    "suggest",
     "sync",
+    "try_proposal",
     "why",
 ]

@@ -5,19 +5,37 @@ from typing import Any
 import click
 
 from afore.actions.bundles import export_history
+from afore.actions.export_records import export_jsonl, export_vault
 from afore.actions.export_session import save_document, whole_session
 from afore.actions.list_sessions import Selection
 from afore.base.errors import UsageError
 from afore.base.refs import SessionRef, parse_ref
 from afore.cli import options
 from afore.cli.console import Console
+from afore.records.model import Store
 from afore.render.bundles import render_exported
+from afore.render.importing import render_exported_records
 from afore.render.session_markdown import session_markdown
 
 
 @click.command("export")
 @click.argument("ref", required=False)
 @click.option("--history", metavar="FILE", help="Write history to FILE as a bundle.")
+@click.option("--vault", metavar="DIR", help="Write records to DIR as an Obsidian vault.")
+@click.option(
+    "--jsonl",
+    metavar="[FILE]",
+    is_flag=False,
+    flag_value="-",
+    help="Write records as JSON Lines, to FILE or stdout.",
+)
+@click.option(
+    "--store",
+    "stores",
+    type=options.one_of([*Store, "all"]),
+    multiple=True,
+    help="Records of this store. By default, the project's.",
+)
 @click.option("--output", "-o", metavar="FILE", help="Write the Markdown to FILE, not to stdout.")
 @options.agent
 @click.option("--file", metavar="PATH", help="Sessions that read or edited this file.")
@@ -27,31 +45,63 @@ from afore.render.session_markdown import session_markdown
 @click.option("--all-projects", is_flag=True, hidden=True, expose_value=False)
 @options.dry_run
 @options.reporting
-def command(
+def command(  # noqa: PLR0913 - click's
     console: Console,
     /,
     ref: str | None,
     history: str | None,
     output: str | None,
     *,
+    vault: str | None,
+    jsonl: str | None,
+    stores: tuple[str, ...],
     dry_run: bool,
     **filters: Any,  # noqa: ANN401 - click's
 ) -> None:
-    """Write history as a bundle, for a backup or another machine; or a session as Markdown.
+    """Write records as a vault or JSON Lines, history as a bundle, or a session as Markdown.
 
     \b
     Examples:
+      afore export --vault ~/notes/shop
+      afore export --jsonl records.jsonl
       afore export --history backup.jsonl.gz
       afore export session:20cf0c8f -o session.md
     """  # noqa: D301 - click reads the \b
-    if history is not None and ref is None and output is None:
+    is_single = sum(each is not None for each in (ref, history, vault, jsonl)) == 1
+    has_stray = (
+        (any(filters.values()) and history is None)
+        or (output is not None and ref is None)
+        or (stores and vault is None and jsonl is None)
+    )
+    if has_stray or not is_single:
+        raise UsageError(
+            "Give one of: --vault DIR or --jsonl [FILE], with any --store; --history FILE, with"
+            " any filters; session:ID [-o FILE]."
+        )
+    stores = tuple(Store) if "all" in stores else stores
+    if history is not None:
         selection = Selection(all_projects=True, **filters)
         result = export_history(console.env, history, selection, dry_run=dry_run)
         console.report(result, render_exported)
-    elif ref is not None and history is None and not any(filters.values()):
+    elif ref is not None:
         _export_session(console, ref, output, dry_run=dry_run)
+    elif vault is not None:
+        notes = export_vault(console.env, vault, stores=stores, dry_run=dry_run)
+        console.report(notes, render_exported_records)
     else:
-        raise UsageError("Give either --history FILE, with any filters, or session:ID [-o FILE].")
+        _export_jsonl(console, None if jsonl == "-" else jsonl, stores, dry_run=dry_run)
+
+
+def _export_jsonl(
+    console: Console, file: str | None, stores: tuple[str, ...], *, dry_run: bool
+) -> None:
+    result = export_jsonl(console.env, file, stores=stores, dry_run=dry_run)
+    if file is not None:
+        console.report(result, render_exported_records)
+        return
+    for warning in result.warnings:
+        console.warn(warning)
+    console.write_bytes(result.text.encode())
 
 
 def _export_session(console: Console, ref: str, output: str | None, *, dry_run: bool) -> None:

@@ -1,0 +1,1 @@
+"""The steps of importing another tool's store as records."""

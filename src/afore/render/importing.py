@@ -1,0 +1,85 @@
+"""What an import or an export of records did, as text."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from afore.actions.export_records import ExportedRecords
+from afore.actions.importing.report import FoundSources, ImportReport, Outcome
+from afore.base.text import counted
+from afore.records.model import Status
+from afore.render.style import Style
+from afore.render.writes import render_preview
+
+_MOST_LINES = 30
+
+
+def render_import(report: ImportReport, style: Style) -> str:
+    counts = ", ".join(f"{getattr(report, outcome):,} {outcome}" for outcome in Outcome)
+    lines = [style.details(s.format, s.path, counted(s.items, "item")) for s in report.sources]
+    lines.append(f"Would be: {counts}." if report.dry_run else f"{counts}.")
+    lines += [f"  {line}" for line in (*_arrived(report), *_extras(report))]
+    updated = (item.ref or "" for item in report.items if item.outcome is Outcome.UPDATED)
+    lines += _section("Updated", updated, style)
+    lines += _section("Skipped", _skipped(report), style)
+    pairs = (f"{c.one} and {c.other}: {c.reason}" for c in report.contradictions)
+    lines += _section("To settle", pairs, style)
+    if report.contradictions:
+        lines.append("  afore retire OLD --by NEW, or afore edit ONE --link distinct_from:OTHER")
+    if report.dry_run:
+        lines.append(render_preview(report.diff, report.plan, style))
+    return "\n".join(lines)
+
+
+def _arrived(report: ImportReport) -> Iterator[str]:
+    new = [item for item in report.items if item.outcome is Outcome.IMPORTED]
+    for store in dict.fromkeys(item.store for item in new):
+        counts = Counter(item.status for item in new if item.store is store)
+        states = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
+        yield f"To the {store} store: {states}"
+    if any(item.status is Status.CANDIDATE for item in new):
+        yield "`afore accept` lists the candidates."
+
+
+def _extras(report: ImportReport) -> Iterator[str]:
+    for what in dict.fromkeys(extra.what for extra in report.extras):
+        counts = Counter(extra.outcome for extra in report.extras if extra.what == what)
+        outcomes = ", ".join(f"{counts[each]:,} {each}" for each in Outcome if counts[each])
+        yield f"{what.capitalize()}s: {outcomes}"
+
+
+def _skipped(report: ImportReport) -> Iterator[str]:
+    for item in (each for each in report.items if each.outcome is Outcome.SKIPPED):
+        name = item.ref or item.id or item.title
+        yield f"{item.file}{f' ({name})' if name else ''}: {item.reason}"
+    skipped = (extra for extra in report.extras if extra.outcome is Outcome.SKIPPED)
+    yield from dict.fromkeys(f"{extra.file} ({extra.what}): {extra.reason}" for extra in skipped)
+
+
+def _section(heading: str, entries: Iterable[str], style: Style) -> list[str]:
+    lines = [f"  {style.paint(entry)}" for entry in entries]
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [f"  {len(lines) - _MOST_LINES:,} more, which --json lists."]
+    return [style.paint(f"{heading}:", "bold"), *lines] if lines else []
+
+
+def render_found(found: FoundSources, style: Style) -> str:
+    if not found.sources:
+        return style.paint(f"Nothing to import in {' or '.join(map(str, found.searched))}.")
+    rows = [
+        (
+            s.format,
+            counted(s.items, "item"),
+            style.paint(f"afore import {shlex.quote(str(s.path))}"),
+        )
+        for s in found.sources
+    ]
+    return f"{style.table(rows)}\n{style.details('Nothing was written.')}"
+
+
+def render_exported_records(result: ExportedRecords, style: Style) -> str:
+    verb = "Would write" if result.dry_run else "Wrote"
+    lines = [style.paint(f"{verb} {counted(result.records, 'record')} to {result.path}.")]
+    if result.left_out:
+        lines.append(f"  Left out: {result.left_out:,} in other stores. --store chooses them.")
+    return "\n".join(lines)
