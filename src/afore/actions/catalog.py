@@ -7,7 +7,7 @@ from dataclasses import field
 from datetime import date
 from functools import wraps
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 from afore.base.checkouts import find_checkout
 from afore.base.environment import Environment
@@ -15,7 +15,6 @@ from afore.base.projects import Project, Projects
 from afore.base.refs import RecordRef
 from afore.base.text import counted
 from afore.base.values import frozen
-from afore.index.query import Query
 from afore.index.records.cards import read_cards
 from afore.index.records.filters import EVERY_RECORD, LIVE_RECORDS, RecordFilter
 from afore.index.records.names import (
@@ -28,13 +27,16 @@ from afore.index.records.names import (
     ref_of,
     successions,
 )
-from afore.index.records.ranking import Ranked, rank
 from afore.index.records.shelf_index import Row, Selection, ShelfIndex
 from afore.index.records.upkeep import Upkeep, drop_indexes, is_unusable, purge
-from afore.index.relevance import WEAK_BELOW, on_scale
 from afore.records.cards import Card
 from afore.records.model import Link, ParsedRecord, Record, Status
 from afore.records.stores import Shelf, shelves
+
+if TYPE_CHECKING:
+    from afore.actions.meaning.question import Meaning
+    from afore.index.query import Query
+    from afore.index.records.ranking import Favour, Ranked
 
 __all__ = ["EVERY_RECORD", "Catalog", "Entry", "RecordFilter", "RecordMatch", "open_catalog"]
 
@@ -145,6 +147,10 @@ class Catalog:
         """Put a question of the `index` layer's to every shelf at once."""
         return question(self._indexes)
 
+    def entry_at(self, place: Place) -> Entry:
+        """For what `consult` has just found."""
+        return self._entry(place[0], place[0].row(place[1]))
+
     @_mending
     def entry_of(self, card: Card) -> Entry:
         index = next(index for index in self._indexes if index.shelf is card.shelf)
@@ -155,6 +161,10 @@ class Catalog:
         """The record with this id, or else with this alias, whatever its status."""
         place = next(named(self._indexes, ref), None)
         return self._entry(place[0], place[0].row(place[1])) if place else None
+
+    @_mending
+    def namesakes(self, ref: RecordRef) -> list[Entry]:
+        return [*map(self.entry_at, named(self._indexes, ref))]
 
     @_mending
     def read(self, entry: Entry) -> ParsedRecord:
@@ -185,10 +195,18 @@ class Catalog:
 
     @_mending
     def search(
-        self, query: Query, wanted: RecordFilter = LIVE_RECORDS, limit: int = 10
+        self,
+        query: "Query",
+        wanted: RecordFilter = LIVE_RECORDS,
+        limit: int = 10,
+        meaning: "Meaning | None" = None,
+        favour: "Favour | None" = None,
     ) -> list[RecordMatch]:
         """The best matches first, one for each record."""
-        return [self._match(ranked) for ranked in rank(query, self._scope(wanted), limit)]
+        from afore.index.records.ranking import rank  # noqa: PLC0415 - hooks never search
+
+        near = meaning.of_records(self._indexes) if meaning else None
+        return [*map(self._match, rank(query, self._scope(wanted), limit, near, favour))]
 
     def rebuild(self) -> None:
         """Index every file of these shelves again."""
@@ -254,15 +272,17 @@ class Catalog:
         path = Path(row.path)
         return Entry(ref, row.record, index.shelf, path, row.tokens, status, successor, day)
 
-    def _match(self, ranked: Ranked) -> RecordMatch:
+    def _match(self, ranked: "Ranked") -> RecordMatch:
+        from afore.index.relevance import on_scale  # noqa: PLC0415 - as in `search`
+
         entry = self._entry(ranked.index, ranked.index.row(ranked.number))
         judged = ranked.judgement
         anchor, text = None, entry.record.summary
         if judged.section is not None:
             section = ranked.index.text(ranked.number)[1][judged.section]
             anchor, text = section.anchor if section.heading else None, section.text
-        weak = judged.coverage < WEAK_BELOW
-        return RecordMatch(entry, anchor, text, on_scale(judged.strength), judged.coverage, weak)
+        score = on_scale(judged.strength)
+        return RecordMatch(entry, anchor, text, score, judged.coverage, ranked.weak)
 
 
 def open_catalog(

@@ -104,7 +104,7 @@ def _occasion(stock: Stock, request: PackRequest) -> Occasion:
         else:
             stock.warnings.append(f"{storable(written)} is outside the project, and is not used.")
     text = storable(request.text).strip()
-    ranks = record_ranks(stock.catalog, text) if text else {}
+    ranks = record_ranks(stock, text) if text else {}
     return Occasion(routes, tuple(sorted(places)), stock.working_folder, ranks)
 
 
@@ -133,7 +133,8 @@ def _pack(
     stock: Stock, request: PackRequest, chosen: list[list[Verdict]], budget: int, crew: Crew | None
 ) -> Pack:
     text = request.text.strip()
-    hits = history_hits(stock.env, text, stock.warnings) if text and request.personal else []
+    recalls = text and request.personal
+    hits = history_hits(stock.env, stock.catalog, text, stock.warnings) if recalls else []
     # History yields to every record that has a claim on this task beyond its kind.
     claims: list[tuple[bool, Bundle, bool]] = [
         (all(v.is_routine for v in each), bundle_of(each), is_directional(each)) for each in chosen

@@ -92,6 +92,7 @@ def _vouch(
     revision: Revision, entry: Entry, before: Record, sessions: Mapping[str, str], *, confirm: bool
 ) -> None:
     """Stamp new citations. An old one is stamped again only when that is asked for."""
+    revision.author.check_evidence({*revision.record(entry).evidence} - {*before.evidence})
     evidence: dict[str, str] = {}
     for cited in revision.record(entry).evidence:
         kept = sessions.get(cited, cited)

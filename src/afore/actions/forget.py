@@ -11,6 +11,7 @@ from afore.actions.capture.upkeep import excluded_events
 from afore.actions.history import History, open_history
 from afore.actions.record_writes import author_of
 from afore.actions.remains import Remains, remains_of
+from afore.actions.usage_erasure import erase_project_uses, pause_logging
 from afore.archive.batch import Batch
 from afore.archive.connection import write_archive
 from afore.archive.erasure import Erasure, Loss
@@ -72,6 +73,7 @@ def forget(
     with open_history(env) as history:
         choose, warnings = _choice(history, unwanted), history.warnings
         captured_again = _captured_again(history, unwanted.project)
+        project = history.scope(unwanted.project).project if unwanted.project else None
     with exclusive(env.afore_home, "archive", wait=-1), write_archive(env.afore_home) as archive:
         # A preview is the same work, never committed.
         batch = Batch(archive)
@@ -80,6 +82,8 @@ def forget(
         losses = erasure.apply()
         remains = remains_of(env, archive, losses, unwanted.ref, unwanted.phrase)
         if apply:
+            pause_logging(env)
+            erase_project_uses(env, project.ids if project else ())
             batch.commit()
         unfinished = finish_scrubbing(env, archive) if apply else []
     return Forgetting(

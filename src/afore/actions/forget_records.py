@@ -12,6 +12,7 @@ from afore.actions.catalog import EVERY_RECORD, Entry, open_catalog
 from afore.actions.curation import linking
 from afore.actions.curation.revision import Consent, Revision, revising
 from afore.actions.lifecycle import keep_retired
+from afore.actions.usage_erasure import erase_record_uses
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, BusyError, UsageError
 from afore.base.refs import parse_ref
@@ -19,6 +20,7 @@ from afore.base.text import counted, decode_saved
 from afore.base.values import frozen
 from afore.deliveries.log import erase_records
 from afore.index.records.upkeep import index_folder
+from afore.index.semantic.record_vectors import purge_record_vectors
 from afore.records import guards
 from afore.records.model import LinkType, Status
 from afore.records.naming import folded
@@ -107,6 +109,8 @@ def forget_records(
             revision.author.require_trust("Forgetting")
             if result.obstacle:
                 raise AforeError(f"Nothing was erased. {result.obstacle}")
+            going = [revision.entry(item.ref).record for item in result.items]
+            erase_record_uses(env, {n for record in going for n in (record.id, *record.aliases)})
     return _scrubbed(env, result) if apply else result
 
 
@@ -219,11 +223,12 @@ def _scrubbed(env: Environment, result: RecordsForgetting) -> RecordsForgetting:
     try:
         with open_catalog(env) as catalog:
             catalog.purge()
+        purge_record_vectors(env.afore_home)
         erase_records(env.afore_home, [parse_ref(item.ref).id for item in result.items])
     except (BusyError, OSError, sqlite3.OperationalError) as error:
         warning = (
             f"The index of records may still hold the words: {error} To be rid of them, delete"
-            f" {index_folder(env.afore_home)}, which is only a cache."
+            f" {index_folder(env.afore_home).parent}, which is only a cache."
         )
         return replace(result, warnings=(*result.warnings, warning))
     return replace(result, scrubbed=True)

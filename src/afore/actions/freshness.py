@@ -72,7 +72,7 @@ class FreshnessChecker:
     """Reads each file and asks git each question once. Keep it for one request."""
 
     def __init__(self, env: Environment) -> None:
-        self._env = env
+        self.env = env
         self._files: dict[tuple[Path, str], CitedFile | Unread] = {}
         self._comparisons: dict[tuple[Citation, CitedFile], tuple[Freshness, Lines | None]] = {}
         self._renames: dict[Path, Renames] = {}
@@ -143,7 +143,7 @@ class FreshnessChecker:
             return None
         from afore.records.renames import Renames  # noqa: PLC0415 - it loads subprocess
 
-        renames = self._renames.setdefault(root, Renames(self._env, root))
+        renames = self._renames.setdefault(root, Renames(self.env, root))
         if (name := renames.new_name(path)) and isinstance(
             renamed := self._read(root, name), CitedFile
         ):

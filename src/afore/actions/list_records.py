@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from afore.actions.catalog import Entry, open_catalog
+from afore.actions.feedback import Feedback, feedback_on
 from afore.actions.freshness import Freshness, FreshnessChecker, Standing
 from afore.base.checkouts import project_path
 from afore.base.environment import Environment
@@ -38,6 +39,7 @@ class ListedRecord:
     freshness: Freshness
     observation: str | None
     """What was seen of the cited code, when it has changed or is missing."""
+    feedback: Feedback | None
 
 
 @frozen
@@ -71,7 +73,8 @@ def list_records(
         if stale:
             entries = [entry for entry in entries if checker.of(entry).freshness.is_stale]
         left_out = catalog.count(EVERY_RECORD) - len(entries)
-    items = tuple(listed(entry, checker.of(entry)) for entry in entries[:limit])
+    marked = feedback_on(env, entries[:limit], catalog.warnings)
+    items = tuple(listed(e, checker.of(e), marked.get(e.path)) for e in entries[:limit])
     return RecordList(items, len(entries), left_out, tuple(catalog.warnings))
 
 
@@ -92,7 +95,7 @@ def _order(entry: Entry) -> tuple[bool, int, int]:
     return entry.status is Status.RETIRED, *ranks
 
 
-def listed(entry: Entry, standing: Standing) -> ListedRecord:
+def listed(entry: Entry, standing: Standing, feedback: Feedback | None = None) -> ListedRecord:
     record, shelf = entry.record, entry.shelf
     return ListedRecord(
         ref=str(entry.ref),
@@ -112,4 +115,5 @@ def listed(entry: Entry, standing: Standing) -> ListedRecord:
         path=entry.path,
         freshness=standing.freshness,
         observation=standing.observation,
+        feedback=feedback,
     )

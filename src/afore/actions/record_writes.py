@@ -1,13 +1,13 @@
 """What every write to a record store shares: where it goes, who may make it, and the lock."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from afore.agents.registry import calling_agent
 from afore.base.checkouts import Checkout
 from afore.base.environment import Environment
-from afore.base.errors import AforeError
+from afore.base.errors import AforeError, UsageError
 from afore.base.plans import Plan
 from afore.base.projects import Project
 from afore.base.text import decode_saved
@@ -44,6 +44,15 @@ class Author:
             raise AforeError(
                 f"{deed} is a person's call, and {self.agent} is calling. Nothing was written.",
                 hint="Ask the user. If they agree, repeat the command with --user-approved.",
+            )
+
+    def check_evidence(self, evidence: Iterable[str]) -> None:
+        """That the user said so is for afore to find, and not for an agent to claim."""
+        if not self.is_trusted and any(cited.strip().lower() == "user" for cited in evidence):
+            raise UsageError(
+                "An agent's `evidence` cannot name the user. Nothing was written.",
+                hint="Leave it out. A new record cites the user when afore finds their words from"
+                " `quote`.",
             )
 
 

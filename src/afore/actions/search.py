@@ -1,4 +1,4 @@
-"""One search over records and history."""
+"""One search over records, history and runs."""
 
 from contextlib import ExitStack
 from dataclasses import field, replace
@@ -10,8 +10,10 @@ from afore.actions.finding.dated import nearest_first, within_or_anywhere
 from afore.actions.finding.hits import Filters, HistoryHit, Hit, Source, any_good, best
 from afore.actions.finding.in_history import HistorySearch
 from afore.actions.finding.in_records import record_filter, record_hits
+from afore.actions.finding.with_runs import open_runs
 from afore.actions.freshness import FreshnessChecker
 from afore.actions.history import History, NotIndexed, Scope, open_history
+from afore.actions.meaning.opening import open_meaning
 from afore.archive.connection import DamagedArchiveError
 from afore.base.checkouts import project_path
 from afore.base.environment import Environment
@@ -49,6 +51,8 @@ class Searched:
     project: str | None
     records: int | None
     sessions: int | None
+    runs: int | None = None
+    """Also None where there are no runs, unless they were asked for."""
 
 
 @frozen
@@ -64,14 +68,21 @@ class SearchResult:
     not_indexed: NotIndexed | None
     warnings: tuple[str, ...]
     terms: Query = field(repr=False)
+    project_id: str | None = field(default=None, repr=False)
 
 
 def search(
-    env: Environment, query: str, filters: Filters | None = None, *, limit: int = DEFAULT_LIMIT
+    env: Environment,
+    query: str,
+    filters: Filters | None = None,
+    *,
+    limit: int = DEFAULT_LIMIT,
+    catalog: Catalog | None = None,
 ) -> SearchResult:
     """Find the records and sessions that answer `query`, which is plain words.
 
     Words in double quotes have to appear as written. A phrase such as "last week" sets the dates.
+    A caller that has the scope's `catalog` open passes it.
     """
     query = storable(query)
     if not query.strip():
@@ -83,7 +94,7 @@ def search(
     phrase = None if period or "\n" in query.strip() else find_period(query, env.today)
     dates = Dates(period.first, period.last) if period else None
     with ExitStack() as opened:
-        sources = _Sources(env, query, filters, opened)
+        sources = _Sources(env, query, filters, opened, catalog)
         if phrase and (phrase.relative or _has_subject(phrase.rest)):
             terms = parse_query(phrase.rest if _has_subject(phrase.rest) else query)
             hits, fell_back = _hits_for_phrase(sources, terms, phrase, limit)
@@ -107,6 +118,7 @@ def search(
             not_indexed=history.not_indexed if history and history.not_indexed else None,
             warnings=(*notes, *sources.warnings()),
             terms=terms,
+            project_id=sources.project_id,
         )
 
 
@@ -126,7 +138,15 @@ def _hits_for_phrase(
 class _Sources:
     """The sources that the filters leave in, opened for one search."""
 
-    def __init__(self, env: Environment, typed: str, filters: Filters, opened: ExitStack) -> None:
+    def __init__(
+        self,
+        env: Environment,
+        typed: str,
+        filters: Filters,
+        opened: ExitStack,
+        lent: Catalog | None,
+    ) -> None:
+        self._opened, self._lent = opened, lent
         self._typed = typed
         self._env = env
         self._filters = filters
@@ -134,34 +154,47 @@ class _Sources:
         self.failure: AforeError | None = None
         self.history = self._open_history(opened) if filters.includes(Source.HISTORY) else None
         self._scope = self._find_scope()
+        self._of_meaning: list[str] = []
+        self._meaning = opened.enter_context(open_meaning(env, typed, self._of_meaning))
         self.in_history = (
-            HistorySearch(self.history, self._scope, filters, typed) if self.history else None
+            HistorySearch(self.history, self._scope, filters, typed, self._meaning)
+            if self.history
+            else None
         )
         self._catalog: Catalog | None = None
         if filters.includes(Source.RECORD) and self._scope.folder is None:
-            project = self._scope.project if filters.project else None
-            catalog = open_catalog(env, project=project, all_projects=self._scope.project is None)
-            self._catalog = opened.enter_context(catalog)
+            self._catalog = self._open_catalog()
+        self.project_id = self._scope.project.id if self._scope.project else None
+        self._runs = open_runs(env, self._scope) if filters.includes(Source.RUN) else None
 
     def hits(self, query: Query, period: Period | None, limit: int) -> list[Hit]:
         hits: list[Hit] = []
         if self._catalog:
             wanted = record_filter(self._filters, period)
-            hits += record_hits(self._catalog, query, wanted, limit, self._checker)
+            hits += record_hits(self._catalog, query, wanted, limit, self._checker, self._meaning)
+        if self._runs:
+            hits += self._runs.hits(query, period, limit)
         if self.in_history:
             hits += self.in_history.outlines(query, period, limit)
         return best(hits, limit)
 
     def completed(self, hits: list[Hit], query: Query) -> tuple[Hit, ...]:
         outlines = [hit for hit in hits if isinstance(hit, HistoryHit)]
-        done = iter(self.in_history.completed(outlines, query) if self.in_history else ())
+        if self.in_history and outlines:
+            outlines = self.in_history.completed(outlines, query)
+            catalog = self._catalog or self._open_catalog()
+            if catalog.consult(bool):
+                outlines = self.in_history.with_later_records(outlines, catalog, query)
+        done = iter(outlines)
         return tuple(next(done) if isinstance(hit, HistoryHit) else hit for hit in hits)
 
     def searched(self, period: Period | None) -> Searched:
+        no_runs = 0 if Source.RUN in self._filters.sources else None
         return Searched(
             self._scope.name,
             self._catalog.count(record_filter(self._filters, period)) if self._catalog else None,
             self.in_history.count(period) if self.in_history else None,
+            self._runs.count(period) if self._runs else no_runs,
         )
 
     def elsewhere(self, query: Query, period: Period | None) -> tuple[str | None, ...]:
@@ -173,6 +206,8 @@ class _Sources:
         if self.history:
             everywhere = HistorySearch(self.history, Scope(), self._filters, self._typed)
             hits += everywhere.outlines(query, period, _ELSEWHERE_LIMIT)
+        if self._filters.includes(Source.RUN) and (runs := open_runs(self._env, Scope(), here)):
+            hits += runs.hits(query, period, _ELSEWHERE_LIMIT)
         wanted = record_filter(self._filters, period)
         wanted = replace(wanted, stores=wanted.stores or (Store.PROJECT, Store.PERSONAL))
         for project in Projects(self._env).known if self._catalog else ():
@@ -182,10 +217,18 @@ class _Sources:
         return tuple(dict.fromkeys(hit.project for hit in best(hits, len(hits)) if not hit.weak))
 
     def warnings(self) -> tuple[str, ...]:
-        of_records = self._catalog.warnings if self._catalog else ()
+        of_records = (*(self._catalog.warnings if self._catalog else ()), *self._of_meaning)
+        of_records = (*of_records, *(self._runs.warnings if self._runs else ()))
         if self.failure:
             return (f"History was not searched. {self.failure} {self.failure.hint}", *of_records)
         return (*of_records, *(self.history.warnings if self.history else ()))
+
+    def _open_catalog(self) -> Catalog:
+        here = self._scope.project
+        named = here if self._filters.project else None
+        return self._lent or self._opened.enter_context(
+            open_catalog(self._env, project=named, all_projects=here is None)
+        )
 
     def _open_history(self, opened: ExitStack) -> History | None:
         try:

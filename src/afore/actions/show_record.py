@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from afore.actions.catalog import Catalog, Entry, open_catalog
+from afore.actions.feedback import feedback_on
 from afore.actions.freshness import CitationStanding, Freshness, FreshnessChecker
 from afore.actions.list_records import ListedRecord, listed
 from afore.actions.relations import LinkEnd, Successor, links_from, links_to, successors_of
@@ -99,8 +100,9 @@ def _shown(env: Environment, catalog: Catalog, entry: Entry, anchor: str | None)
     text = section.text if section else parsed.body.strip("\n").rstrip()
     ref = replace(entry.ref, section=section.anchor if section else None)
     standing = FreshnessChecker(env).of(entry)
+    brief = listed(entry, standing, feedback_on(env, [entry], catalog.warnings).get(entry.path))
     return ShownRecord(
-        **vars(replace(listed(entry, standing), ref=str(ref), tokens=token_cost(text))),
+        **vars(replace(brief, ref=str(ref), tokens=token_cost(text))),
         id=record.id,
         section=section.heading if section else None,
         text=text,

@@ -40,6 +40,14 @@ def forgotten_session(database: sqlite3.Connection, name: str, *, exactly: bool)
     return rows[0][0] if len(rows) == 1 else None
 
 
+def sessions_with_losses(database: sqlite3.Connection) -> set[str]:
+    """The ids of the sessions of which all or part is forgotten."""
+    query = (
+        "SELECT name FROM sessions WHERE forgotten OR id IN (SELECT session FROM forgotten_events)"
+    )
+    return {name for (name,) in database.execute(query)}
+
+
 class Forgotten:
     """The guard at the archive's door. While nothing is forgotten, it asks SQLite nothing more."""
 

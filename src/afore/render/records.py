@@ -8,6 +8,7 @@ from afore.actions.show_record import ShownRecord
 from afore.base.text import clip, counted
 from afore.records.citations import without_stamp
 from afore.records.model import Importance, LinkType, Status, Store
+from afore.render.feedback import REVIEW_FLAG, feedback_lines
 from afore.render.freshness import freshness_flag
 from afore.render.style import Style, shown_width
 
@@ -45,6 +46,7 @@ def _row(item: ListedRecord, style: Style, *, with_project: bool) -> list[str]:
         item.importance is not Importance.NORMAL and item.importance,
         item.status is not Status.ACTIVE and item.status,
         freshness_flag(item.freshness),
+        item.feedback and item.feedback.needs_review and REVIEW_FLAG,
         item.store is not Store.PROJECT and item.store,
         with_project and item.project,
         item.collection,
@@ -80,6 +82,7 @@ def render_record(result: ShownRecord, style: Style) -> str:
     if result.section is None:
         lines += [f"{style.paint(f'{k}:', 'dim')} {style.paint(v)}" for k, v in _fields(result)]
         lines += _links(result, style)
+    lines += feedback_lines(result.feedback, style) if result.feedback else []
     lines += _citations(result, style)
     return "\n".join([*lines, "", *_marked_up(_text(result), style)])
 

@@ -1,6 +1,6 @@
 """The result of a search, as text."""
 
-from afore.actions.finding.hits import HistoryHit, Hit, RecordHit
+from afore.actions.finding.hits import HistoryHit, Hit, RecordHit, RunHit
 from afore.actions.search import Dates, SearchResult
 from afore.base.periods import Period
 from afore.base.text import clip, counted
@@ -65,9 +65,11 @@ class _View:
     def in_brief(self, hit: Hit) -> str:
         style = self.style
         flags = [f"[{flag}]" for flag in _flags(hit) if flag != "weak"]
+        if isinstance(hit, HistoryHit):
+            flags += [f"[see {later.ref}]" for later in hit.later_records[:1]]
         facts = " ".join([str(hit.date), *flags])
         room = max((style.width or 150) - len(hit.ref) - len(facts) - 6, 30)
-        text = hit.title if isinstance(hit, RecordHit) else excerpt(hit.text, self.terms, room)
+        text = excerpt(hit.text, self.terms, room) if isinstance(hit, HistoryHit) else hit.title
         shown = self._marked(clip(text, room))
         return f"  {style.paint(hit.ref, 'cyan')} {style.details(facts)} {shown}"
 
@@ -89,6 +91,8 @@ class _View:
         if isinstance(hit, HistoryHit) and hit.episode:
             texts = [] if hit.text == hit.episode.error else texts
             texts += episode_lines(hit.episode, style, with_ref=hit.ref != hit.episode.ref)
+        if isinstance(hit, HistoryHit):
+            texts += [style.paint(later.describe(), "yellow") for later in hit.later_records]
         return texts
 
     def _marked(self, text: str) -> str:
@@ -107,6 +111,7 @@ def _origin(hit: Hit) -> list[object]:
 
 def _flags(hit: Hit) -> list[str]:
     flags = ["weak"] * hit.weak + ["other dates"] * (not hit.in_period)
+    flags += ["failed"] * (isinstance(hit, RunHit) and hit.failed)
     if isinstance(hit, RecordHit):
         flags += ["critical"] * (hit.importance is Importance.CRITICAL)
         flags += filter(None, [freshness_flag(hit.freshness)])
@@ -117,7 +122,7 @@ def _flags(hit: Hit) -> list[str]:
 
 def _miss(result: SearchResult) -> str:
     searched = result.searched
-    counts = ((searched.records, "record"), (searched.sessions, "session"))
+    counts = ((searched.records, "record"), (searched.sessions, "session"), (searched.runs, "run"))
     among = " and ".join(counted(count, noun) for count, noun in counts if count is not None)
     where = f"of {searched.project}" if searched.project else "of all projects"
     sentences = [f"{'Only weak matches' if result.hits else 'No match'} in {among} {where}."]

@@ -8,6 +8,8 @@ import sqlite3
 from collections.abc import Callable
 
 from afore.actions.capture.indexing import follow_archive
+from afore.actions.meaning.queueing import scrub_event_vectors
+from afore.actions.usage_erasure import erase_history_uses
 from afore.archive import scrubbing
 from afore.archive.connection import Archive
 from afore.base.environment import Environment
@@ -37,7 +39,11 @@ def _renew_index(env: Environment, archive: Archive) -> None:
         raise AforeError(f"an earlier index in {folder} could not be removed")
 
 
-CACHES: tuple[Eraser, ...] = (Eraser("the search index", _renew_index),)
+CACHES: tuple[Eraser, ...] = (
+    Eraser("the search index", _renew_index),
+    Eraser("the usage log", erase_history_uses),
+    Eraser("the vectors", lambda env, archive: scrub_event_vectors(env.afore_home, archive)),
+)
 
 # In this order: each step leaves old bytes where the next one finds them.
 _ARCHIVE = (

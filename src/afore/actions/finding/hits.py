@@ -5,6 +5,7 @@ from datetime import date
 from enum import StrEnum
 
 from afore.actions.episodes import EpisodeBrief
+from afore.actions.finding.overruling import LaterRecord
 from afore.actions.freshness import Freshness
 from afore.actions.provenance.work import Work
 from afore.base.values import frozen
@@ -18,6 +19,7 @@ class Source(StrEnum):
 
     RECORD = "record"
     HISTORY = "history"
+    RUN = "run"
 
 
 @frozen(kw_only=True)
@@ -51,12 +53,14 @@ class Filters:
         }
         if self.sources:
             return source in self.sources
+        if source is Source.RUN and self.file:
+            return False
         return narrowed.get(source, False) or not any(narrowed.values())
 
 
 @frozen(kw_only=True)
 class Hit:
-    """One record or session that matches."""
+    """One record, session or run that matches."""
 
     ref: str
     source: Source
@@ -109,6 +113,19 @@ class HistoryHit(Hit):
     """The failure and fix that the event is part of."""
     work: Work | None = None
     """What became of the edits of its turn. None when there are none."""
+    later_records: tuple[LaterRecord, ...] = ()
+    """Active records on its subject, of its day or later. They hold, whatever it says."""
+
+
+@frozen(kw_only=True)
+class RunHit(Hit):
+    """The attempt of a run that matches best. The title is its proposal."""
+
+    task: str
+    failed: bool
+    outcome: str | None
+    """None until it is evaluated."""
+    attempt_score: float | None
 
 
 def any_good(hits: list[Hit]) -> bool:

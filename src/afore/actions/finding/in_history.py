@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from afore.actions.catalog import Catalog
 from afore.actions.earlier_fixes import fix_of, fixed_before
 from afore.actions.episodes import EpisodeReader
+from afore.actions.finding.candidates import Candidate, best_candidates
 from afore.actions.finding.hits import Filters, HistoryHit, Source
 from afore.actions.history import History, Scope
 from afore.actions.provenance.work import WorkTrees
@@ -31,17 +33,25 @@ from afore.index.history.layout import passage
 from afore.index.history.matching import PassageFilter
 from afore.index.history.ranking import rank_sessions
 from afore.index.query import Query
-from afore.index.relevance import WEAK_BELOW, on_scale
+from afore.index.relevance import WEAK_BELOW, Weights, on_scale
+from afore.index.semantic.fusion import FOUND_FROM, is_weak
+
+if TYPE_CHECKING:
+    from afore.actions.meaning.question import Meaning
 
 _SAME_ERROR_SCORE = 0.99
 """Above any match of words: this very error was fixed there."""
 _ONLY_DATED_SCORE = 0.5
+_REORDERED = 30
+"""How many matches of words are weighed at least, when meaning may lift a low one."""
 
 
 class _Place(NamedTuple):
     session: Session
     event: StoredEvent
     passage: int
+    text: str | None = None
+    """The part that was near in meaning, when that is what found it."""
 
 
 class HistorySearch:
@@ -50,9 +60,17 @@ class HistorySearch:
     Hits are made in two steps, as most of a hit's cost is spent only on those that are returned.
     """
 
-    def __init__(self, history: History, scope: Scope, filters: Filters, typed: str = "") -> None:
+    def __init__(
+        self,
+        history: History,
+        scope: Scope,
+        filters: Filters,
+        typed: str = "",
+        meaning: "Meaning | None" = None,
+    ) -> None:
         """`typed` is the query as it was given, which may be a pasted error."""
         self._typed = typed
+        self._meaning = meaning
         self._history = history
         self._filters = filters
         self._places: dict[str, _Place] = {}
@@ -89,25 +107,62 @@ class HistorySearch:
         trees.expect([self._places[hit.ref].session for hit in outlines])
         return [self._completed(hit, query, trees) for hit in outlines]
 
+    def with_later_records(
+        self, hits: list[HistoryHit], catalog: Catalog, query: Query
+    ) -> list[HistoryHit]:
+        from afore.actions.finding import later_records  # noqa: PLC0415 - only if there are records
+
+        later, archive, done = later_records.LaterRecords(catalog, query), self._history.archive, []
+        for hit in hits:
+            session, event, *_ = self._places[hit.ref]
+            # An output stands for its call, and its words are nobody's view.
+            call = (event.call and event_at(archive, session.row, event.call)) or event
+            said = [] if call is not event or hit.weak else [hit.text, hit.answer or ""]
+            commands = [archive.text(call)] if call.kind is EventKind.COMMAND else []
+            deed = later_records.Deed(
+                session.id, hit.date, hit.project, said, commands, archive.changes(call)
+            )
+            found = later.of(deed.with_fix(hit.episode) if hit.episode else deed)
+            done.append(replace(hit, later_records=found) if found else hit)
+        return done
+
     def _matches(self, query: Query, period: Period | None, limit: int) -> list[HistoryHit]:
         archive, index = self._history.archive, self._history.index
         if index is None:
             return []
-        lengths = partial(session_lengths, archive)
-        ranking = rank_sessions(index, query, self._passages_in(period), limit, lengths)
-        sessions = sessions_at(archive, [match.session for match in ranking.matches])
-        hits = []
-        for match in ranking.matches:
-            # The index can be a step ahead of this view of the archive.
-            event = event_at(archive, match.session, match.number)
-            if event and match.session in sessions:
-                place = _Place(sessions[match.session], event, match.passage)
-                found = match.found
-                if ranking.weights.coverage(found) < WEAK_BELOW:
-                    found |= terms_in(self._text(place), query)
-                weak = ranking.weights.coverage(found) < WEAK_BELOW
-                hits.append(self._outline(place, on_scale(match.strength), weak=weak))
-        return hits
+        lengths, wanted = partial(session_lengths, archive), self._passages_in(period)
+        near = self._meaning.of_history(archive, wanted) if self._meaning else {}
+        depth = max(limit, _REORDERED) if near else limit
+        ranking = rank_sessions(index, query, wanted, depth, lengths)
+        found = best_candidates(ranking, near, limit, needs_words=bool(query.phrases))
+        sessions = sessions_at(archive, [candidate.session for candidate in found])
+        # An index can be a step ahead of this view of the archive.
+        hits = (
+            self._judged(candidate, sessions[candidate.session], query, ranking.weights)
+            for candidate in found
+            if candidate.session in sessions
+        )
+        return [hit for hit in hits if hit]
+
+    def _judged(
+        self, found: Candidate, session: Session, query: Query, weights: Weights
+    ) -> HistoryHit | None:
+        """The event that has the words; or, if it has few, the one that is nearest in meaning."""
+        archive, match, near = self._history.archive, found.match, found.near
+        place, coverage, similarity = None, 0.0, None
+        if match and (event := event_at(archive, session.row, match.number)):
+            place, coverage = _Place(session, event, match.passage), weights.coverage(match.found)
+            if coverage < WEAK_BELOW:
+                coverage = weights.coverage(match.found | terms_in(self._text(place), query))
+        is_nearer = near and near.similarity >= FOUND_FROM and coverage < WEAK_BELOW
+        if self._meaning and near and is_nearer and not query.phrases:
+            similarity = near.similarity
+            if event := event_at(archive, session.row, near.number):
+                # Words from another part of the session do not back this event up.
+                coverage *= bool(place and abs(place.event.turn - event.turn) <= 1)
+                place = _Place(session, event, 0, self._meaning.text_of(archive, event, near))
+        weak = is_weak(coverage, similarity)
+        return self._outline(place, on_scale(found.strength), weak=weak) if place else None
 
     def _earlier_fixes(self, period: Period | None, limit: int) -> list[HistoryHit]:
         """The failures that showed the error in the query, and were then fixed."""
@@ -147,10 +202,12 @@ class HistorySearch:
         return (prompt.session, prompt.number) if prompt else None
 
     def _text(self, place: _Place) -> str:
+        if place.text:
+            return place.text
         return passage(without_recalled(self._history.archive.text(place.event)), place.passage)
 
     def _outline(self, place: _Place, score: float, *, weak: bool = False) -> HistoryHit:
-        session, event, _ = self._places[place.session.ref(place.event.number)] = place
+        session, event, *_ = self._places[place.session.ref(place.event.number)] = place
         moment = self._history.env.local_time(event.time)
         return HistoryHit(
             ref=session.ref(event.number),
@@ -173,7 +230,7 @@ class HistorySearch:
 
     def _completed(self, hit: HistoryHit, query: Query, trees: WorkTrees) -> HistoryHit:
         history, place = self._history, self._places[hit.ref]
-        session, event, _ = place
+        session, event, *_ = place
         episode = (
             None if hit.episode else episode_around(history.archive, session.row, event.number)
         )

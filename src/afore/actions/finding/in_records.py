@@ -1,13 +1,22 @@
 """Searching records."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from afore.actions.catalog import Catalog, RecordFilter, RecordMatch
 from afore.actions.finding.hits import Filters, RecordHit, Source
 from afore.actions.freshness import FreshnessChecker, Standing
+from afore.base.environment import Environment
 from afore.base.periods import Period
 from afore.base.refs import RecordRef
 from afore.base.text import clip
 from afore.index.excerpts import excerpt
 from afore.index.query import Query
+from afore.index.records.names import Place
+from afore.index.records.ranking import Favour
+
+if TYPE_CHECKING:
+    from afore.actions.meaning.question import Meaning
 
 _SUMMARY_LENGTH = 360
 
@@ -26,10 +35,30 @@ def record_filter(filters: Filters, period: Period | None) -> RecordFilter:
 
 
 def record_hits(
-    catalog: Catalog, query: Query, wanted: RecordFilter, limit: int, checker: FreshnessChecker
+    catalog: Catalog,
+    query: Query,
+    wanted: RecordFilter,
+    limit: int,
+    checker: FreshnessChecker,
+    meaning: "Meaning | None" = None,
 ) -> list[RecordHit]:
-    matches = catalog.search(query, wanted, limit)
+    matches = catalog.search(query, wanted, limit, meaning, _tie_breaker(checker.env, catalog))
     return [_hit(match, query, checker.of(match.entry)) for match in matches]
+
+
+def _tie_breaker(env: Environment, catalog: Catalog) -> Favour | None:
+    """Feedback decides between records that are equal in all else."""
+    if not (env.afore_home / "usage" / "feedback.db").exists():
+        return None
+
+    def favour(places: Sequence[Place]) -> list[float]:
+        from afore.actions.feedback import feedback_on  # noqa: PLC0415 - only for a tie
+
+        entries = [catalog.entry_at(place) for place in places]
+        found = feedback_on(env, entries, catalog.warnings)
+        return [found[entry.path].balance if entry.path in found else 0.0 for entry in entries]
+
+    return favour
 
 
 def _hit(match: RecordMatch, query: Query, standing: Standing) -> RecordHit:

@@ -3,6 +3,7 @@
 from dataclasses import field
 from datetime import date
 
+from afore.actions.finding.overruling import LaterRecord
 from afore.actions.freshness import Freshness
 from afore.base.values import frozen
 from afore.records.model import Importance, Kind, Store
@@ -42,6 +43,7 @@ class HistoryItem(Item):
 
     agent: str
     date: date
+    later_records: tuple[LaterRecord, ...] = ()
 
 
 @frozen(kw_only=True)

@@ -4,7 +4,9 @@ import sqlite3
 
 from afore.actions.catalog import Catalog, RecordFilter
 from afore.actions.finding.hits import Filters, HistoryHit, Source
+from afore.actions.meaning.opening import open_meaning
 from afore.actions.packing.items import HistoryItem
+from afore.actions.packing.stock import Stock
 from afore.actions.search import search
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
@@ -17,35 +19,41 @@ _MOST_RECORDS = 20
 _MOST_HITS = 3
 
 
-def record_ranks(catalog: Catalog, text: str) -> dict[str, int]:
+def record_ranks(stock: Stock, text: str) -> dict[str, int]:
     """The active records that match well, by ref."""
     wanted = RecordFilter(statuses=(Status.ACTIVE,))
-    matches = catalog.search(parse_query(text), wanted, _MOST_RECORDS)
+    with open_meaning(stock.env, text, stock.warnings) as meaning:
+        matches = stock.catalog.search(parse_query(text), wanted, _MOST_RECORDS, meaning)
     return {str(match.entry.ref): rank for rank, match in enumerate(matches) if not match.weak}
 
 
-def history_hits(env: Environment, text: str, warnings: list[str]) -> list[HistoryHit]:
+def history_hits(
+    env: Environment, catalog: Catalog, text: str, warnings: list[str]
+) -> list[HistoryHit]:
     """A few strong hits. Trouble with history costs a warning, and never the pack."""
     try:
-        found = search(env, text, Filters(sources=(Source.HISTORY,)), limit=_MOST_HITS * 3)
+        filters = Filters(sources=(Source.HISTORY,))
+        found = search(env, text, filters, limit=_MOST_HITS * 3, catalog=catalog)
     # tantivy reports a damaged index as a ValueError.
     except (AforeError, OSError, sqlite3.Error, ValueError) as error:
         warnings.append(f"History was not searched. {error}")
         return []
-    warnings += found.warnings
+    warnings += [warning for warning in found.warnings if warning not in warnings]
     return [hit for hit in found.hits if isinstance(hit, HistoryHit) and not hit.weak][:_MOST_HITS]
 
 
 def history_item(hit: HistoryHit, worker: int | None) -> HistoryItem:
     facts = [f"history of {hit.date}", f"{hit.agent} {hit.kind}"]
     facts += [f"worker {worker} only"] * bool(worker)
+    lines = [" ".join(hit.text.split()), *(later.describe() for later in hit.later_records)]
     return HistoryItem(
         ref=hit.ref,
         source=hit.source,
         title=hit.title,
         text=hit.text,
         worker=worker,
-        entry=entry(hit.ref, clip(hit.title, 80), facts, " ".join(hit.text.split())),
+        entry=entry(hit.ref, clip(hit.title, 80), facts, "\n".join(lines)),
         agent=hit.agent,
         date=hit.date,
+        later_records=hit.later_records,
     )

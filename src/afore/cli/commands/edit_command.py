@@ -6,13 +6,17 @@ import click
 
 from afore.actions.curation.changes import CLEARABLE, Changes
 from afore.actions.edit import edit, file_of
+from afore.actions.give_feedback import clear_feedback, give_feedback, reject
+from afore.base.errors import UsageError
 from afore.cli import options, record_options
 from afore.cli.console import Console
 from afore.cli.options import Function
 from afore.cli.typing_in import from_editor, standard_input
 from afore.records.model import Status
-from afore.render.writes import render_revised
+from afore.render.feedback import render_marked
+from afore.render.writes import render_added, render_revised
 
+_VERDICTS = ("helpful", "harmful", "reject", "clear_feedback")
 _FLAGS = {name: flag for name, (flag, *_) in record_options.LISTS.items()} | {"aliases": "alias"}
 
 
@@ -42,6 +46,11 @@ def _list_options(function: Function) -> Function:
 )
 @click.option("--rename", metavar="ID", help="A new id. The old one still opens it.")
 @click.option("--confirm", is_flag=True, help="It still holds: stamp its citations again.")
+@click.option("--helpful", is_flag=True, help="Mark it as having helped. Kept out of git.")
+@click.option("--harmful", is_flag=True, help="Mark it as having misled. Kept out of git.")
+@click.option("--reject", is_flag=True, help="Supersede it by a rejected record, with the reasons.")
+@click.option("--reason", metavar="TEXT", help="With --helpful, --harmful or --reject: why.")
+@click.option("--clear-feedback", is_flag=True, help="Remove its marks.")
 @record_options.consent
 @options.reporting
 def command(console: Console, /, ref: str, **given: Any) -> None:  # noqa: ANN401 - click's
@@ -55,9 +64,18 @@ def command(console: Console, /, ref: str, **given: Any) -> None:  # noqa: ANN40
       afore edit prices-are-integer-cents --importance high --add-tag money
       afore edit prices-are-integer-cents --link depends_on:vat-rounding --dry-run
       afore edit prices-are-integer-cents --rename cents
+      afore edit prices-are-integer-cents --harmful --reason "Yen have no cents"
     """  # noqa: D301 - click reads the \b
     consent = {name: given.pop(name) for name in ("user_approved", "dry_run", "plan")}
+    verdicts = [name for name in _VERDICTS if given.pop(name)]
+    reason = given.pop("reason")
     changes = _changes(given)
+    if verdicts or reason is not None:
+        if len(verdicts) != 1 or changes != Changes():
+            flags = "--helpful, --harmful, --reject or --clear-feedback"
+            raise UsageError(f"Feedback takes one of {flags}, and no change to the record.")
+        _judge(console, ref, verdicts[0], reason, consent)
+        return
     if changes == Changes() and console.is_interactive:
         opened = file_of(console.env, ref)
         with from_editor(console.env, opened, dry_run=consent["dry_run"]) as saved:
@@ -65,6 +83,21 @@ def command(console: Console, /, ref: str, **given: Any) -> None:  # noqa: ANN40
     else:
         result = edit(console.env, ref, changes, **consent)
     console.report(result, render_revised)
+
+
+def _judge(
+    console: Console, ref: str, verdict: str, reason: str | None, consent: dict[str, Any]
+) -> None:
+    env, dry_run = console.env, consent["dry_run"]
+    if verdict == "reject":
+        console.report(reject(env, ref, reason=reason, **consent), render_added)
+        return
+    if verdict == "clear_feedback":
+        marked = clear_feedback(env, ref, user_approved=consent["user_approved"], dry_run=dry_run)
+    else:
+        helpful = verdict == "helpful"
+        marked = give_feedback(env, ref, helpful=helpful, reason=reason, dry_run=dry_run)
+    console.report(marked, render_marked)
 
 
 def _changes(given: dict[str, Any]) -> Changes:

@@ -6,12 +6,13 @@ import click
 
 from afore.actions.finding.hits import Filters, Source
 from afore.actions.search import DEFAULT_LIMIT, search
+from afore.actions.usage_log import note_search
 from afore.cli import options
 from afore.cli.console import Console
 from afore.history.events import EventKind
 from afore.render.search import render_search
 
-_SOURCES = {"records": Source.RECORD, "history": Source.HISTORY}
+_SOURCES = {"records": Source.RECORD, "history": Source.HISTORY, "runs": Source.RUN}
 _SEARCHED_EVENTS = [k for k in EventKind if k not in (EventKind.CONTEXT, EventKind.UNKNOWN)]
 
 
@@ -40,7 +41,7 @@ _SEARCHED_EVENTS = [k for k in EventKind if k not in (EventKind.CONTEXT, EventKi
 @options.limit(DEFAULT_LIMIT)
 @options.reporting
 def command(console: Console, /, query: tuple[str, ...], limit: int, **given: Any) -> None:  # noqa: ANN401
-    """Search records and the history of every agent.
+    """Search records, runs and the history of every agent.
 
     Ask in plain words. Words in double quotes must appear as written, and a phrase such as
     "last week" sets the dates. Put `--` before a query that starts with a dash.
@@ -54,4 +55,6 @@ def command(console: Console, /, query: tuple[str, ...], limit: int, **given: An
     given["sources"] = tuple(_SOURCES[name] for name in given["sources"])
     given["events"] = tuple(map(EventKind, given["events"]))
     result = search(console.env, " ".join(query), Filters(**given), limit=limit)
+    if limit:
+        note_search(console.env, result)
     console.report(result, render_search, recalled=True)

@@ -13,6 +13,7 @@ from afore.base.text import decode_saved, storable, token_cost
 from afore.index.analysis import index_text
 from afore.index.chunks import chunks
 from afore.index.english import stems
+from afore.index.records.bearing import bearing_facets
 from afore.index.records.schema import (
     CHUNK_BREAK,
     SECTION_BREAK,
@@ -131,6 +132,9 @@ def _facets(record: Record) -> Iterator[tuple[str, str]]:
     yield from ((link.type.value, link.target) for link in record.links)
     cited = map(_CITED_FILE.fullmatch, map(without_stamp, record.evidence))
     yield from (("cites", match[1].replace("\\", "/")) for match in cited if match)
+    yield from bearing_facets(record)
+    if record.review_by:
+        yield "review_by", str(record.review_by)
     if record.paths:
         yield "paths", json.dumps([rule for line in record.paths for rule in _path_rules(line)])
 

@@ -4,14 +4,15 @@ FTS5's own BM25 cannot decide. It gives no weight to a word that half of the rec
 in a small store is any word, and its scores mean nothing from one shelf to the next.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from heapq import nlargest
-from itertools import islice
+from itertools import groupby, islice
 
 from afore.base.values import frozen
 from afore.index.analysis import index_text
 from afore.index.query import Query, Term
+from afore.index.records.names import Place
 from afore.index.records.schema import labels
 from afore.index.records.scoring import Judgement, Sought, Stemmed, judge
 from afore.index.records.shelf_index import Selection, ShelfIndex
@@ -19,6 +20,9 @@ from afore.index.records.weighing import WeighedQuery, expression, weigh
 from afore.index.relevance import WEAK_BELOW
 from afore.index.semantic.fusion import FOUND_FROM, RECORD_WORTH, Nearness, fused, is_weak
 from afore.records.model import Importance, Status, Store
+
+Favour = Callable[[Sequence[Place]], Sequence[float]]
+"""A number for each record. Of two that tie, the higher comes first."""
 
 _SPARE_CANDIDATES = 40
 _MATCHING = (
@@ -46,6 +50,7 @@ def rank(
     scope: Sequence[tuple[ShelfIndex, Selection | None]],
     limit: int,
     near: Mapping[str, Nearness] | None = None,
+    favour: Favour | None = None,
 ) -> list[Ranked]:
     """The best of the selected records. Rarity is over all of `scope`, so no filter moves it.
 
@@ -60,7 +65,21 @@ def rank(
             if near and not query.phrases:
                 numbers.update(_nearest(index, selection, near, limit))
             judged += [_judged(index, number, weighed, near) for number in sorted(numbers)]
-    return sorted(judged, key=lambda ranked: ranked.order)[:limit]
+    judged.sort(key=lambda ranked: ranked.order)
+    return (_favoured(judged, limit, favour) if favour else judged)[:limit]
+
+
+def _favoured(judged: list[Ranked], limit: int, favour: Favour) -> list[Ranked]:
+    """Reorder only what is equal in relevance, status and importance."""
+    runs: list[list[Ranked]] = []
+    for _, run in groupby(judged, key=lambda ranked: ranked.order[:3]):
+        if sum(map(len, runs)) < limit:
+            runs.append(list(run))
+    tied = [(ranked.index, ranked.number) for run in runs if len(run) > 1 for ranked in run]
+    worth = dict(zip(tied, favour(tied), strict=True)) if tied else {}
+    return [
+        r for run in runs for r in sorted(run, key=lambda r: -worth.get((r.index, r.number), 0))
+    ]
 
 
 def _candidates(
@@ -119,9 +138,10 @@ def _judged(
         FROM records CROSS JOIN stems ON stems.rowid = number WHERE number = ?"""
     [(status, importance, record_id, path, *texts)] = index.ask(sql, number)
     judgement = judge(Stemmed(*texts), weighed.sought, weighed.weights, weighed.usual_length)
-    nearness = near.get(path, Nearness(0.0)) if near else Nearness(0.0)
+    nearness = near.get(path) if near else None
+    weak = is_weak(judgement.coverage, nearness.similarity if nearness else None)
     if near:
-        judgement = _with_meaning(judgement, nearness)
+        judgement = _with_meaning(judgement, nearness or Nearness(0.0))
     order = (
         -round(judgement.strength, 3),
         status != Status.ACTIVE,
@@ -129,7 +149,7 @@ def _judged(
         list(Store).index(index.shelf.store),
         record_id,
     )
-    return Ranked(index, number, judgement, is_weak(judgement.coverage, nearness.similarity), order)
+    return Ranked(index, number, judgement, weak, order)
 
 
 def _with_meaning(judgement: Judgement, nearness: Nearness) -> Judgement:
