@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.mcp_clients import connected
 from support.runs import import_runs, python, run_errors
 
 
@@ -64,6 +65,12 @@ def test_a_search_loads_no_code_for_runs_that_it_does_not_need(project):
     assert "afore.runs" not in imported()
     import_runs(project)
     assert imported() & {"afore.runs", "hashlib", "subprocess", "re2", "msgspec"} == {"afore.runs"}
+
+
+def test_an_agent_finds_and_opens_an_attempt_over_mcp(shop):
+    with connected(shop) as agent:
+        assert "run:image-size/alpine [failed]" in agent.call("search", query="musl", source="runs")
+        assert "wheel does not build" in agent.call("show", ref="run:image-size/alpine")
 
 
 def test_proposing_what_already_failed_draws_a_warning(shop):
