@@ -26,7 +26,8 @@ def render_suggestion(item: Suggestion, style: Style, *, with_project: bool = Fa
     facts = style.details(item.kind, spread, ", ".join(item.paths), with_project and item.project)
     lines = [f"{style.paint(item.id, 'cyan')}  {facts}", _bold(item.text, style)]
     if item.fix:
-        lines += [_hanging(line, style) for line in episode_lines(item.fix, style, with_ref=False)]
+        _error, *remedy = episode_lines(item.fix, style, with_ref=False)
+        lines += [_hanging(line, style) for line in remedy]
     for quote in item.quotes[:MOST_QUOTES]:
         lines.append(f"  {style.details(quote.date, quote.agent, quote.ref)}")
         if quote.text != item.text and not item.fix:

@@ -21,7 +21,13 @@ from afore.suggestions.lexicon import (
 # Said outright to outlast the task.
 _STANDING = (
     Cue(1.5, r" (?:f(?:ro|or)m (?:now|here|today|this point) on|from this point forward) "),
-    Cue(1.5, r" (?:(?:going|moving) forwards?|henceforth|in (?:the )?future|future reference) "),
+    Cue(
+        1.5,
+        rf" (?:(?:going|moving) forwards?|henceforth"
+        rf"|in (?:the )?future(?: \|| (?:you|we|i|do|not|always|never|{VERB}))"
+        r"|future reference"
+        r"|until further notice) ",
+    ),
     Cue(
         1.5,
         r" (?:as a (?:\w+ )?(?:rule|habit|policy|principle|practice)|a habit|it a rule"
@@ -35,6 +41,11 @@ _STANDING = (
     ),
     Cue(1.5, r"\| (?:rule|convention|policy|by convention) \| \S+ \S+ "),
     Cue(1.0, r" our (?:\w+ )?(?:convention|policy|philosophy|practice|standard|style guide)s? "),
+    Cue(
+        1.0, r"^\| (?:from|as of|starting) (?:today|now) | when in doubt | under no circumstances "
+    ),
+    Cue(1.0, r" (?:for (?:later|future) work|in (?:all )?your (?:replies|answers|responses)) "),
+    Cue(1.0, rf"\| whenever [^|]*\| (?:{VERB}|fix|{NOT}) "),
     Cue(1.5, r" (?:how|the way) we (?:do|work|roll|write) "),
     Cue(1.5, r" (?:(?:every|each|any|next) time (?:when |that )?|whenever )(?:you|i ask) "),
     Cue(1.0, rf" (?:(?:every|each|any) time|whenever) we .*(?: {MUST} |\| {VERB} )"),
@@ -56,10 +67,8 @@ _STANDING = (
         r" (?:keep|bear) in mind |\| remember (?:that|\|) | unless (?:i|told|asked|explicitly) "
         r"| on purpose ",
     ),
-    Cue(0.75, r"\| (?:generally|in general|by default|normally|next time|as always) "),
-    Cue(
-        0.75, r" (?:for good|permanently|ever again|under (?:no|any) circumstances?|at all times) "
-    ),
+    Cue(0.75, r"\| (?:generally|by default|normally|as always) | (?:in general|next time) "),
+    Cue(0.75, r" (?:for good|permanently|ever again|under any circumstances?|at all times) "),
     Cue(0.5, rf" (?:(?:in|for|on|across|throughout) (?:this|our|the whole) {PLACE}|around here) "),
     Cue(0.5, r" (?:everywhere|anywhere|ever|across the board|in our \w+|(?:repo|project).wide) "),
 )
@@ -123,6 +132,7 @@ _DIRECTIVES = (
 _COMPLAINTS = (
     Cue(1.25, r"\| (?:(?:can|could|would|will) you )?(?:stop|quit) \w+(?:ing|ign|in) [^|]"),
     Cue(0.75, r" you (?:keep|kept|always) \w+ [^|]"),
+    Cue(0.5, r" (?:tired|sick) of you | (?:why|who) (?:did|do|told) you "),
     Cue(0.5, r"\| you \w+ [^|]*again \| "),
     Cue(1.0, r"\| (?:enough with|no more|cut out|lay off) [^|]"),
     Cue(
@@ -141,9 +151,9 @@ BARE_NOUN = (
     r"|this|it) )|"
     rf"\| (?:{NOT}) (?:use|touch|edit|modify) (?:the )?(?:\S+/ |\S+ (?:library|package"
     r"|folder|directory) )|"
-    rf"\| (?:(?:{NOT} \w+|use|follow|avoid|no|keep|write|stick (?:to|with)) "
+    rf"\| (?:(?:{NOT} {VERB}|use|follow|avoid|no|keep|write|stick (?:to|with)) "
     r"|(?=[^| ]+ (?:\| )?(?:not|never) ))"
-    r"(?!(?:whatever|the|this|that|these|those|it|them|an?|my|your|any(?:thing)?|me|so|too|up|out|to"
+    r"(?!(?:whatever|\w+'s|the|this|that|these|those|it|them|an?|my|your|any(?:thing)?|me|so|too|up|out|to"
     r"|about|with"
     r"|for|on|in|need|more|longer|\w+ing|wait|good|change\w*|errors?|dice|difference|luck"
     r"|way)\b|\d|\|)"

@@ -44,6 +44,16 @@ CUSTOMS = (
         Kind.DECISION,
     ),
     Cue(1.0, rf" {FORBIDDEN} "),
+    Cue(1.0, r"\| (?:only|nothing|nobody|no one) [^|]*(?:may|is allowed to|should ever) \w+ "),
+    Cue(0.5, rf"\| (?:[^| ]+ )?{CRAFT} (?:are|is) [^|]*(?:only|plural|singular|\w*case) "),
+    Cue(
+        0.5,
+        rf" {MUST} (?:stay|remain|be|keep \w+) (?:\w+ )?(?:compatible|stable|portable|idempotent) ",
+    ),
+    Cue(0.5, r"\| (?:you cannot|everything is|going with|be (?:concise|brief|terse)) | for all "),
+    Cue(1.0, r" (?:necessary|important|required|essential) (?:to always|always to|to never) "),
+    Cue(0.5, r" (?:violat\w+|against (?:our|the) (?:rules|policy|conventions?)) "),
+    Cue(0.5, rf" for {CRAFT} (?:\| )?(?:we|use|always) "),
     Cue(
         0.5, r" (?:should|must) (?:not |never |only )be \w+(?:ed|en) | (?:is|are) (?:never|not) to "
     ),
@@ -66,7 +76,7 @@ CUSTOMS = (
     Cue(
         1.0,
         rf"\| (?:all|every|each|any|anything|everything|new|only) {FURTHER}(?:{MUST}|{LIVES}"
-        r"|needs?|gets?|uses?|requires?) ",
+        r"|needs?|gets? (?:an?|its)|comes? with|uses?|requires?) ",
     ),
     Cue(
         1.0,
@@ -104,6 +114,16 @@ CUSTOMS = (
 )
 
 TASTES = (
+    Cue(
+        1.0,
+        r" (?:appreciate it|like it|love it|prefer it) if you (?:always|never) ",
+        Kind.PREFERENCE,
+    ),
+    Cue(
+        0.5,
+        r" (?:personally|annoying|annoys me|drives me \w+|suits? me|pet peeve) ",
+        Kind.PREFERENCE,
+    ),
     Cue(0.75, r"^\| (?:answer|reply|respond|(?:talk|speak|write) to me) in \w+ ", Kind.PREFERENCE),
     Cue(
         1.0,
@@ -148,6 +168,7 @@ REJECTIONS = (
     Cue(
         1.0,
         r" (?:did not work (?:out )?for us|dead end|off the table|non.?starter|ruled out"
+        r"|are not happening"
         r"|not going back|not coming back|never again|was rejected) ",
         Kind.REJECTED,
     ),

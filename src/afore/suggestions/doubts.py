@@ -7,7 +7,9 @@ TEMPORARY = (
     r"|right now|temporar\w+|throwaway|yet|at the moment|tonight|this (?:week|afternoon|morning)"
     r"|(?:for|in|on|during) this (?:one|task|pr|run|session|change|commit|ticket|fix|spike"
     r"|branch|case)"
-    r"|while (?:we|i) (?:are|am|\w+)|until (?:we|the|it|this|that|\w+day|tomorrow)|today \|) "
+    r"|while (?:we|i) (?:are|am|\w+)|rest of the day"
+    r"|until (?:we|the|it|this|that|\w+day|tomorrow)|(?:just|only) today"
+    r"|\w+[^m ] today \|) "
 )
 TASK = (
     r"^\| (?:(?:can|could) you |i (?:need|want) (?:you to )?|let's )?"
@@ -22,12 +24,14 @@ AGAINST = (
         r" (?:maybe|perhaps|(?:we|i) (?:might|may)|might be|we could"
         r"|wonder\w*|not sure|could be"
         r"|ideal world|someday|at some point|wish|tempted|thinking (?:about|of)|what if|suppose"
-        r"|imagine|hypothetically|undecided|not decided|leaning|part of me|if we) ",
+        r"|imagine|hypothetically|undecided|not decided|leaning|torn|i think we|starting to think"
+        r"|would be nice|should (?:never )?have \w+ed|part of me|if we) ",
     ),
     # Other people, and other times.
     Cue(
         -3,
-        r" (?:(?:we|i|they) used to|(?:last|old|previous|former) (?:job|company|team|lead|boss"
+        r" (?:used to (?:be|have|use|do)|(?:we|i|they) used to"
+        r"|(?:last|old|previous|former) (?:job|company|team|lead|boss"
         r"|employer)|back (?:in|when|then)|(?:they|he|she|someone|people) (?:\w+ )?(?:told"
         r"|taught|said|says?|use|prefer)|according to|apparently|(?:docs?|guide|readme|article"
         r"|book|linter|error|ad|tool|colleague) (?:says?|said|recommends?)|i (?:read|heard)) ",
@@ -35,15 +39,17 @@ AGAINST = (
     Cue(
         -3,
         r" (?:lol|lmao|haha\w*|jk|kidding|note to self|/s|never mind|gonna|never say never"
-        r"|no (?:worries|problem|rush|idea|thanks|luck)|not (?:worry|bother|know|care|think"
+        r"|no (?:worries|problem|rush|idea|thanks|luck)|not have (?:access|time|an?)"
+        r"|not (?:worry|bother|know|care|think"
         r"|understand|see|get|mind|remember)) ",
     ),
     Cue(
         -2,
         r"\| (?:you |we )?(?:always|never) (?:\w*[^e ]ed|\w*[^suoa ]s|had|was|were|been|seen"
+        r"|meant|made|went|felt|found|took|wrote|ran|understood"
         r"|saw|got|thought|knew|heard|did|said|know|forget \||fun|good|nice|happy|the|an?|more"
         r"|less|on|off|true|false|null|too|enough|\w{3,}ing|get|have (?:trouble|problems|issues)"
-        r"|hit|see|end up) ",
+        r"|hit|see|reach|end up) ",
     ),
     # What the product is to do, or is seen to do.
     Cue(
@@ -78,7 +84,8 @@ AGAINST = (
         r" (?:the wrong|i cannot (?:see|find|get)|when i (?:call|run|click|try|open|hit)"
         r"|(?:were|was) (?:not )?(?:found"
         r"|\w+ed) \| $|we (?:run (?:into|out)|keep \w+ing)"
-        r"|not allowed on (?:get|post|put|delete)|a [45]0\d|since the) ?"
+        r"|not allowed on (?:get|post|put|delete)|a [45]0\d|since the"
+        r"|(?:they|it) still|after all \||we are done|it is just|prefer not to say) ?"
         r"|\| no (?:output|response|results?|logs|errors?|change|effect) ",
     ),
     Cue(
@@ -91,6 +98,25 @@ AGAINST = (
         -0.5,
         r"\| we (?:call|merge|pass|return|set|read|open|create|catch|start|do|go|make) (?:the"
         r"|this|that|it) |^\| for the | i have an? ",
+    ),
+    Cue(
+        -1.5,
+        r" (?:always|never|not) (?:be )?(?:shown? (?:the|an?|with|on|in)|display\w*|redirect\w*"
+        r"|render\w*|hide|scroll|play|charge|notify|highlight|exceeds?|trust an?) ",
+    ),
+    Cue(
+        -0.75,
+        r" (?:the|an?|each|every) (?:\w+ )?(?:button|page|screen|modal|dialog|toast|banner|tooltip"
+        r"|dropdown|sidebar|dashboard|cart|receipt|invoice|spinner|toggle|popup|icon|form|menu"
+        r"|footer|badge|user|player|bot)s? |\| (?:emails|uploads|notifications|orders|payments) ",
+    ),
+    # A step among others in a request.
+    Cue(
+        -0.75,
+        r"^\| (?:add|write|build|create|update|rename|fix|refactor|move|remove|delete|change"
+        r"|implement|upgrade|convert|replace|bump|revert) (?:the|an?|it|this|that) [^|]*\| "
+        r"| (?:just|only) (?:fix|explain|tell|look|answer) | no other |\| i am (?:on|in|still) "
+        r"|^\| (?:file|not that|not this) \| ",
     ),
     # One choice, one moment, or one spot in the code.
     Cue(
@@ -116,7 +142,7 @@ AGAINST = (
     ),
     Cue(
         -0.75,
-        r"\| (?:stop|quit) \w+ (?:\|(?: $)|(?:it|that|this|the \w+|for a \w+) \|)| like (?:it"
+        r"\| (?:stop|quit) \w+ (?:\|(?: $)|(?:it|that|this|the|for a) )| like (?:it"
         r"|this|that|the|how|what) ",
     ),
 )

@@ -26,9 +26,9 @@ LIVES = (
     " (?:in|as|by|with|from|through|via|under|at|after|before|on|using))"
 )
 FORBIDDEN = (
-    "(?:not (?:ok|allowed|permitted|welcome|acceptable|tolerated|an option)|off.limits"
+    "(?:not (?:ok|wanted|allowed|permitted|welcome|acceptable|tolerated|an option)|off.limits"
     "|forbidden|banned|prohibited|disallowed|a no.go|hands off|out of bounds|mandatory"
-    "|non.negotiable|verboten|(?:do|does) not belong|no place in)"
+    "|obligatory|non.negotiable|verboten|(?:do|does) not belong|no place in)"
 )
 # What conventions are about, as opposed to what products are about.
 CRAFT = (

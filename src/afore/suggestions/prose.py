@@ -18,13 +18,15 @@ _ROLE = re.compile(r"(?i)\s*(?:you are (?:an?|the) \w|your (?:task|job|role) is|
 _FOREIGN_LINE = re.compile(
     r"\s*(?:[>$#|+{}\[]|//|--|\d{4}-\d\d|\d\d?:\d\d|E {2,}|at \S+[(:]|File \"|\S+:\d+[: ]"
     r"|npm (?:ERR|WARN|warn|error)|(?:WARN(?:ING)?|ERROR|INFO|DEBUG|FATAL|FAIL(?:ED)?)\b"
-    r"|(?i:\w*(?:warning|error|exception)|hint|help|fatal|remote|usage)(?:\[\w+\])?:)"
+    r"|(?i:\w*(?:warning|error|exception)|hint|help|fatal|remote|usage"
+    r"|todo|fixme|\w*lint|mypy|tsc|clippy)(?:\[\w+\])?:)"
     r"|(?: {4}|\t)\s*[^-*\s]|\s*[\w.-]+:(?: \S+)?\s*$|.*[;{}]\s*$"
 )
 # What follows one of these, up to the end of the message, is somebody else's.
 _HANDOVER = re.compile(
     r"(?i)\b(?:says?|said|wrote|writes|reads|states|replied|posted|commented|prints|printed"
     r"|summari[sz]e|translate|proofread|rephrase|reword|rewrite|pasted?|pasting|forwarded|copied"
+    r"|from (?:the|their|his|her) (?:\w+ )?\w+(?=:)"
     r"|grammar|tl;?dr|excerpt|got this|found this|what do you (?:think|make) of"
     r"|(?:this|the|a|an|their|his|her|\w+'s) (?:\w+ )?(?:post|article|e-?mail|ticket|readme|docs"
     r"|guide|message|comment|review|answer|thread|text|paragraph|tweet|slide|advice|notes))\b"
@@ -36,7 +38,9 @@ _QUOTATION = re.compile(
     r"""["“„«][^"“”«»]{20,}["”“»]|(?<!\w)['\u2018](?:[^'\n]|'\w){25,}['\u2019](?!\w)"""
 )
 _BULLET = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
-_END = re.compile(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)[.!?]*\s+")
+_END = re.compile(
+    r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)[.!?]*\s+(?!\s|(?i:always|ever|period)[.!]*$)"
+)
 
 
 class Sentence(NamedTuple):

@@ -26,6 +26,7 @@ _QUESTION = re.compile(
     r"\| (?:(?:how|why|what|which|who|where|when) (?:do|does|did|is|are|should|would|can|come|to)"
     r"|(?:do|did|should|shall|can|are|have) (?:we|i)(?! said)"
     r"|(?:is|does|are) (?:it|this|there|that)) "
+    r"|^\| (?:is|are|does|whats|what's|which|why|how) (?!not |forbidden|better|important)"
 )
 _POLITE_ORDER = re.compile(r"\| (?:can|could|would|will) you (?!explain|tell|check|see|find|show)")
 _LEANS_BACK = re.compile(
