@@ -8,12 +8,15 @@ from afore.actions.curation.changes import Changes
 from afore.actions.doctor import doctor
 from afore.actions.edit import edit
 from afore.actions.evaluate import Thresholds, evaluate, questions_from_misses
+from afore.actions.export_records import export_jsonl, export_vault
 from afore.actions.file_at import file_at
 from afore.actions.finding.hits import Filters, HistoryHit, Hit, RecordHit, RunHit, Source
 from afore.actions.forget import Unwanted, forget
 from afore.actions.forget_phrase import forget_phrase
 from afore.actions.forget_records import UnwantedRecords, forget_records
 from afore.actions.give_feedback import clear_feedback, give_feedback, reject
+from afore.actions.import_records import import_records
+from afore.actions.importing.finding import find_importable
 from afore.actions.init import init
 from afore.actions.lifecycle import accept, retire
 from afore.actions.list_labels import list_collections, list_subjects, list_tags
@@ -98,13 +101,17 @@ __all__ = [
     "edit",
     "evaluate",
     "export_history",
+    "export_jsonl",
+    "export_vault",
     "file_at",
+    "find_importable",
     "finish_run",
     "forget",
     "forget_phrase",
     "forget_records",
     "give_feedback",
     "import_bundle",
+    "import_records",
     "init",
     "list_collections",
     "list_commits",
