@@ -40,8 +40,9 @@ def _store(project):
         "\r\n\r\n".join(["# Ours", *LINES]).encode("utf-16"),
         "\r\n".join(LINES).replace('"q"', '"Question"').encode("cp1252"),
         json.dumps([*map(json.loads, LINES)], indent=2).encode("utf-8-sig"),
+        "\n".join(["```jsonl", *LINES, "```"]).replace("}", ",}"),
     ],
-    ids=["plain", "utf-16", "cp1252", "list"],
+    ids=["plain", "utf-16", "cp1252", "list", "pasted"],
 )
 def test_it_scores_the_questions_however_they_were_saved(project, content):
     project.write(FILE, content)

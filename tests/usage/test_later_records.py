@@ -59,6 +59,13 @@ def test_a_record_without_a_date_is_not_called_later(project):
     assert "  Record on this: Redis as the job queue [no]" in project.run("search", "redis").stdout
 
 
+def test_an_earlier_ban_is_shown_too_and_not_called_later(project):
+    CodexSession(project, at=MAY).prompt("Go").command("pip install httpx")
+    write_record(project, "uv", "Use uv", forbid=["pip install"], created="2026-01-01")
+
+    assert "  Record forbidding this: Use uv" in project.run("search", "httpx").stdout
+
+
 def test_another_projects_record_overrules_nothing(project, machine):
     ClaudeSession(project, at=MAY).prompt(SAID)
     postgres(other := machine.repository("blog"))

@@ -11,7 +11,7 @@ from afore.actions.finding.overruling import Basis, LaterRecord
 from afore.base.refs import RecordRef, parse_ref
 from afore.history.edits import diff_lines
 from afore.history.events import Change, Operation
-from afore.index.analysis import index_text
+from afore.index.analysis import words
 from afore.index.english import STOP_WORDS, is_everyday, stems
 from afore.index.query import Query
 from afore.index.records.bearing import citing, may_forbid, worded
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _SETTLING = (Kind.DECISION, Kind.REJECTED, Kind.CONSTRAINT, Kind.PREFERENCE)
 _MOST_SHOWN = 2
-_FEWEST_SHARED, _LEAST_WEIGHT, _TITLE_SHARE = 3, 2.4, 0.55
+_FEWEST_IN_TITLE, _FEWEST_SHARED, _LEAST_WEIGHT, _TITLE_SHARE = 2, 3, 2.4, 0.55
 # A title has these to say how it rules, and they are no part of its subject.
 _VERDICTS = frozenset(["never", "alway", "avoid", "reject", "instead", "rather", "prefer", "use"])
 
@@ -56,6 +56,7 @@ class LaterRecords:
 
     def __init__(self, catalog: Catalog, query: Query | None = None) -> None:
         self._catalog = catalog
+        self._entry_at = cache(catalog.entry_at)
         self._terms = [" ".join(term.stems) for term in query.terms] if query else []
 
     def of(self, deed: Deed) -> tuple[LaterRecord, ...]:
@@ -72,9 +73,9 @@ class LaterRecords:
     def _bearing(self, deed: Deed) -> Iterator[tuple[Basis, Entry]]:
         catalog = self._catalog
         if done := "\n".join([*deed.commands, *(change.new for change in deed.changes)]):
-            suspects = map(catalog.entry_at, catalog.consult(lambda at: may_forbid(at, done)))
+            suspects = map(self._entry_at, catalog.consult(lambda at: may_forbid(at, done)))
             yield from ((Basis.FORBID, entry) for entry in suspects if _forbids(entry, deed))
-        cited = [*map(catalog.entry_at, catalog.consult(lambda at: citing(at, deed.session)))]
+        cited = [*map(self._entry_at, catalog.consult(lambda at: citing(at, deed.session)))]
         alike = list(self._alike(deed.said))
         # A long session is cited for many things. What is also about these words comes first.
         yield from ((Basis.EVIDENCE, entry) for entry in alike if entry in cited)
@@ -89,16 +90,16 @@ class LaterRecords:
         for text in filter(None, texts):
             if not self._candidates:
                 return
-            said = set(stems({*index_text(text).split()} - STOP_WORDS)) - _VERDICTS
+            said = set(stems({*words(text)} - STOP_WORDS)) - _VERDICTS
             for place, title, summary in self._candidates:
-                if _is_about(said, title, summary):
-                    yield self._catalog.entry_at(place)
+                if len(said & title) >= _FEWEST_IN_TITLE and _is_about(said, title, summary):
+                    yield self._entry_at(place)
 
     def _in_force(self, deed: Deed, basis: Basis, entry: Entry) -> Iterator[LaterRecord]:
         if entry.status is Status.ACTIVE:
-            settles = basis is Basis.FORBID or entry.record.kind in _SETTLING
-            if settles and entry.day >= deed.day:
-                yield _later(entry, basis, None)
+            # What is forbidden today is no example to follow, whichever came first.
+            if basis is Basis.FORBID or (entry.record.kind in _SETTLING and entry.day >= deed.day):
+                yield _later(deed, entry, basis, None)
         elif entry.superseded_by and basis is not Basis.FORBID:
             from afore.actions.relations import successors_of  # noqa: PLC0415 - rarely needed
 
@@ -106,14 +107,13 @@ class LaterRecords:
                 ref = parse_ref(step.ref)
                 current = isinstance(ref, RecordRef) and self._catalog.find(ref)
                 if current and current.status is Status.ACTIVE:
-                    yield _later(current, basis, str(entry.ref))
+                    yield _later(deed, current, basis, str(entry.ref))
 
 
 def _is_about(said: set[str], title: set[str], summary: set[str]) -> bool:
     """Most of the title's subject, and three words of the title and summary together."""
-    if len(in_title := said & title) < _FEWEST_SHARED - 1:
-        return False
-    if len(shared := in_title | (said & summary)) < _FEWEST_SHARED:
+    in_title, shared = said & title, said & (title | summary)
+    if len(shared) < _FEWEST_SHARED:
         return False
     subject = title - _VERDICTS - _stop_stems()
     return _weight(shared) >= _LEAST_WEIGHT and _weight(in_title) >= _TITLE_SHARE * _weight(subject)
@@ -124,13 +124,12 @@ def _stop_stems() -> frozenset[str]:
     return frozenset(stems(STOP_WORDS))
 
 
-def _weight(words: Collection[str]) -> float:
-    return sum(EVERYDAY_SHARE if is_everyday(word) or word.isdigit() else 1.0 for word in words)
+def _weight(some: Collection[str]) -> float:
+    return sum(EVERYDAY_SHARE if is_everyday(word) or word.isdigit() else 1.0 for word in some)
 
 
 def _forbids(entry: Entry, deed: Deed) -> bool:
-    is_in_reach = entry.shelf.project in (None, deed.project) and entry.day >= deed.day
-    if entry.status is not Status.ACTIVE or not is_in_reach:
+    if entry.status is not Status.ACTIVE or entry.shelf.project not in (None, deed.project):
         return False
     from afore.records import forbid  # noqa: PLC0415 - loads RE2
 
@@ -146,6 +145,10 @@ def _forbids(entry: Entry, deed: Deed) -> bool:
     return any(forbid.broken_by_command(bans, command) for command in deed.commands)
 
 
-def _later(entry: Entry, basis: Basis, superseded: str | None) -> LaterRecord:
+def _later(deed: Deed, entry: Entry, basis: Basis, superseded: str | None) -> LaterRecord:
     record = entry.record
-    return LaterRecord(str(entry.ref), record.title, record.kind, record.created, basis, superseded)
+    # A file's own time says when it was cloned, and not when the record was made.
+    is_later = record.created is not None and record.created >= deed.day
+    return LaterRecord(
+        str(entry.ref), record.title, record.kind, record.created, is_later, basis, superseded
+    )

@@ -24,6 +24,8 @@ class LaterRecord:
     title: str
     kind: Kind
     created: date | None
+    is_later: bool
+    """That its `created` is the day of the history, or after it."""
     basis: Basis
     superseded: str | None
     """When the tie is to a record that this one has replaced, that record."""
@@ -35,5 +37,4 @@ class LaterRecord:
         if self.superseded:
             return f"The record {tie}, {self.superseded}, is superseded. Current: {named}"
         tie = "forbidding this" if self.basis is Basis.FORBID else tie
-        # A file's own time says when it was cloned, and not when the record was made.
-        return f"{'Later record' if self.created else 'Record'} {tie}: {named}"
+        return f"{'Later record' if self.is_later else 'Record'} {tie}: {named}"

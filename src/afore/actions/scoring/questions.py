@@ -11,8 +11,9 @@ from afore.base.values import frozen
 
 _QUERY_KEYS = ("q", "query", "question")
 _EXPECT_KEYS = ("expect", "gold", "expected", "expects")
-# Comments, and the brackets and commas of a file that was saved as one JSON list.
-_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff\u200b\x1a]+|(?:#|//)[^\n]*)*")
+# Comments, code fences, and the brackets and commas of a file that was saved as one JSON list.
+_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff\u200b\x1a]+|(?:#|//|```)[^\n]*)*")
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\\n])*")|,(?=\s*[\]}])')
 _FORM = 'A line reads {"q": "why integer cents?", "expect": ["prices-are-cents"]}.'
 
 
@@ -48,6 +49,7 @@ def key_of(question: str) -> str:
 def _values(text: str, name: str) -> Iterator[tuple[int, object]]:
     # A number stays as it is written, since an id may be one.
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+    text = _STRING_OR_LAST_COMMA.sub(lambda found: found[1] or " ", text)
     at = counted = 0
     line = 1
     while (between := _BETWEEN.match(text, at)) and (at := between.end()) < len(text):
