@@ -1,6 +1,8 @@
 """Finding stores, placing their records, and bad input."""
 
+import os
 import re
+import sys
 
 import pytest
 
@@ -205,3 +207,28 @@ def test_conflicts_in_the_source_are_listed_and_are_no_errors(project, machine):
     assert pairs == {"left right", "egg hen", "one two", "ours theirs"}
     assert errors(project) == []
     assert counts(project.json("import", "~/notes")) == (0, 0, 8, 0)
+
+
+def test_stray_control_codes_cost_nothing(project, machine):
+    machine.write("notes/pasted.md", "\x1b[1m# Pasted\x1b[0m\n\nFrom a terminal.\0\nMore.\n")
+
+    project.run("import", "~/notes")
+
+    assert saved_record(project, "pasted").title == "Pasted"
+
+
+def test_a_collection_with_only_a_damaged_record_is_named(project):
+    copied("oldhand", project)
+    project.write("services/catalog/memory/constraints/freeze.md", "")
+
+    assert counts(project.json("import", ".")) == (15, 0, 0, 1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_whose_name_is_not_utf8_is_imported_once(project, machine):
+    machine.write(os.fsdecode(b"notes/caf\xe9.md"), "# Opening hours\n")
+
+    project.run("import", "~/notes")
+
+    assert list(records(project)) == ["opening-hours"]
+    assert counts(project.json("import", "~/notes")) == (0, 0, 1, 0)

@@ -39,7 +39,15 @@ def _read(tree: Tree, folder: Path) -> Iterator[Found]:
 def _nested(tree: Tree, folder: Path, own: Path, depth: int) -> Iterator[Path]:
     for child in tree.folders(folder) if depth >= 0 else ():
         if child != own and is_findable(child.name) and not tree.find(child, ".git"):
-            yield from [child] if _recognises(tree, child) else _nested(tree, child, own, depth - 1)
+            yield from (
+                [child] if _is_collection(tree, child) else _nested(tree, child, own, depth - 1)
+            )
+
+
+def _is_collection(tree: Tree, folder: Path) -> bool:
+    """One whose records are all damaged counts too, so that they are named."""
+    files = tree.files(folder if folder.name.lower() == "memory" else None, *MARKDOWN, deep=True)
+    return _recognises(tree, folder) or any(not tree.glance(file) for file in files)
 
 
 def _is_record(file: Path, memory: Path) -> bool:

@@ -1,6 +1,7 @@
 """The files under the path that is imported. Nothing outside it is read."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from afore.records.parsing import SIZE_LIMIT
 LIST_SIZE_LIMIT = 50_000_000
 """For a file that holds a whole store."""
 MARKDOWN = (".md", ".markdown")
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class DamagedError(Exception):
@@ -67,10 +70,10 @@ class Tree:
             raise DamagedError(f"it could not be read: {error.strerror}") from error
         if len(data) > limit:
             raise DamagedError(f"it is over the limit of {limit:,} bytes")
-        text = decode_saved(data).text.rstrip("\0\x1a").lstrip("\ufeff")
-        if "\0" in text:
+        text = _COLOUR.sub("", decode_saved(data).text.rstrip("\0\x1a").lstrip("\ufeff"))
+        if text.count("\0") > 1 + len(text) // 1000:
             raise DamagedError("it is not text")
-        return storable(text.replace("\r\n", "\n").replace("\r", "\n"))
+        return storable(text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n"))
 
     def glance(self, file: Path | None) -> str:
         """The text of a file that may be missing or damaged, to tell a format by."""

@@ -112,7 +112,7 @@ def _fit(record: Record) -> Record:
     """Without citations that lead out of the project, which stay among the kept fields."""
     cited = ((written, parse_citation(written)) for written in record.evidence)
     evidence = (w for w, c in cited if not (c and (c.path[:1] == "/" or _OUTSIDE.search(c.path))))
-    return replace(record, title=storable(record.title), evidence=tuple(evidence))
+    return replace(record, title=" ".join(storable(record.title).split()), evidence=tuple(evidence))
 
 
 def _faults(record: Record) -> Iterator[str]:

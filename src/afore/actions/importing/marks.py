@@ -88,7 +88,7 @@ def marked_file(text: str, mark: Mark) -> bytes:
     line = ", ".join(
         f"{k}: {json.dumps(mask(v), ensure_ascii=False)}" for k, v in values.items() if v
     )
-    data = text.replace("\n---\n", f"\n{KEY}: {{{line}}}\n---\n", 1).encode()
+    data = text.replace("\n---\n", f"\n{KEY}: {{{storable(line)}}}\n---\n", 1).encode()
     if flaw := next((flaw for flaw in parse_record("", data).flaws if flaw.fatal), None):
         raise DamagedError(f"it would not be a sound record. {flaw.message.rstrip('.')}")
     return data

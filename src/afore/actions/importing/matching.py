@@ -1,6 +1,7 @@
 """Deciding, for each item, whether it is new, changed, known or not to come back."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -110,7 +111,8 @@ def _is_forgotten(arrival: Arrival, *, by_title: bool) -> bool:
 
 def _name(arrival: Arrival, notes: Notes) -> None:
     names, wanted, title = arrival.holdings.names, _usable(arrival.record.id), arrival.record.title
-    choices = ids_for(mask(title))
+    # In some locales a file's name cannot hold every character.
+    choices = ids_for(os.fsdecode(mask(title).encode(sys.getfilesystemencoding(), "ignore")))
     arrival.id = wanted or next(choices)
     while folded(arrival.id) in names or os.path.lexists(arrival.shelf.folder / f"{arrival.id}.md"):
         arrival.id = next(choices)
@@ -123,6 +125,6 @@ def _name(arrival: Arrival, notes: Notes) -> None:
 
 
 def _usable(name: str) -> str | None:
-    with suppress(UsageError):
-        return checked_id(mask(storable(name)))
+    with suppress(UsageError, UnicodeEncodeError):
+        return os.fsdecode(os.fsencode(checked_id(mask(storable(name)))))
     return None
