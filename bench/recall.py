@@ -103,7 +103,7 @@ def measure_records(
             yield ask(env, question["q"], gold, question.get("style", "unlabelled"))
 
 
-def measure_hook(folder: Path) -> str:
+def measure_hook(folder: Path, model: Path | None = None) -> str:
     """Each question is the first prompt of a session, in a project that has the documents."""
     lines = filter(None, (folder / "questions.jsonl").read_text("utf-8").split("\n"))
     right, wrong, unwanted = list[bool](), list[bool](), list[bool]()
@@ -113,6 +113,8 @@ def measure_hook(folder: Path) -> str:
         for document in (folder / "docs").glob("*.md"):
             text = _FRONT_MATTER.sub("", document.read_text("utf-8"))
             (store / document.name).write_text(text, "utf-8")
+        if model:
+            prepare(env.at("project"), model)
         for number, question in enumerate(map(json.loads, lines)):
             reply = _prompt_hook(env.at("project"), str(number), question["q"])
             if question["gold"]:
@@ -233,10 +235,10 @@ def main() -> None:
     needed = options.locomo or (options.records and options.records / "questions.jsonl")
     if needed and not needed.is_file():
         parser.error(f"{needed} is not a file")
-    if options.records and options.hook:
-        print(measure_hook(options.records))
-        return
     with model_folder(options.semantic) as model:
+        if options.records and options.hook:
+            print(measure_hook(options.records, model))
+            return
         if options.coding:
             outcomes = measure_coding(None if options.coding == "all" else options.coding, model)
         elif options.records:

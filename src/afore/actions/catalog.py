@@ -3,7 +3,6 @@
 import os
 import sqlite3
 from collections.abc import Callable, Sequence
-from dataclasses import field
 from datetime import date
 from functools import wraps
 from pathlib import Path
@@ -14,7 +13,7 @@ from afore.base.environment import Environment
 from afore.base.projects import Project, Projects
 from afore.base.refs import RecordRef
 from afore.base.text import counted
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 from afore.index.records.cards import read_cards
 from afore.index.records.filters import EVERY_RECORD, LIVE_RECORDS, RecordFilter
 from afore.index.records.names import (

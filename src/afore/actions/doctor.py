@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from afore.actions.health import of_history, of_home, of_wiring
+from afore.actions.health import of_history, of_home, of_meaning, of_wiring
 from afore.actions.health.findings import Finding, Level
 from afore.actions.health.of_agents import AgentHealth, examine_agents
 from afore.actions.history import open_history
@@ -64,6 +64,7 @@ def _examine(env: Environment, *, catch_up: bool) -> list[Finding]:
         *run("home", of_home.examine_home),
         *history,
         *run("records", of_home.examine_records),
+        *run("semantic", of_meaning.examine_meaning),
         *run("wiring", of_wiring.examine_wiring),
         *run("failures", of_home.examine_failures),
     ]

@@ -1,7 +1,6 @@
 """One search over records, history and runs."""
 
 from contextlib import ExitStack
-from dataclasses import field, replace
 from datetime import date
 from functools import partial
 
@@ -21,7 +20,7 @@ from afore.base.errors import AforeError, UsageError
 from afore.base.periods import DatePhrase, Period, find_period, parse_period
 from afore.base.projects import Projects
 from afore.base.text import storable
-from afore.base.values import frozen
+from afore.base.values import field, frozen, replace
 from afore.index.analysis import words
 from afore.index.english import STOP_WORDS
 from afore.index.query import Query, parse_query

@@ -1,10 +1,13 @@
 """A progress bar on stderr, when that is a terminal and the work is long enough to need one."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 _WORTH_A_BAR_BYTES = 2_000_000
+_WORTH_TELLING_COUNT = 100
+_SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
@@ -39,3 +42,26 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None] | None]:
             )
 
         yield update
+
+
+@contextmanager
+def counting(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function to call with the items done and the total, for work that can take hours.
+
+    A terminal gets one line, rewritten. A log or an agent gets a new one every few seconds.
+    """
+    at_terminal, due, shown = sys.stderr.isatty(), 0.0, ""
+
+    def update(done: int, total: int) -> None:
+        nonlocal due, shown
+        if total >= _WORTH_TELLING_COUNT and time.monotonic() >= due:
+            shown = f"{label}: {done:,} of {total:,}. Stopping loses nothing."
+            sys.stderr.write(f"\r{shown}" if at_terminal else f"afore: {shown}\n")
+            sys.stderr.flush()
+            due = time.monotonic() + (0.2 if at_terminal else _SECONDS_BETWEEN_LINES)
+
+    try:
+        yield update
+    finally:
+        if at_terminal and shown:
+            sys.stderr.write(f"\r{' ' * len(shown)}\r")

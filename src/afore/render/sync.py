@@ -10,7 +10,9 @@ def render_sync(report: SyncReport, style: Style) -> str:
     read = f"{counted(report.transcripts_read, 'transcript')} ({byte_size(report.bytes_read)})"
     old = f"{counted(report.sessions_expired, 'session')} older than history.retention_days"
     if report.dry_run:
-        return f"Would read {read}." + f"\nWould erase {old}." * bool(report.sessions_expired)
+        lines = [f"Would read {read}.", *[f"Would erase {old}."] * bool(report.sessions_expired)]
+        lines += [f"Would embed with {report.semantic.model}."] if report.semantic else []
+        return "\n".join(lines)
     added = (
         f"{counted(report.events_added, 'event')} in {counted(report.sessions_changed, 'session')}"
     )
@@ -19,6 +21,9 @@ def render_sync(report: SyncReport, style: Style) -> str:
     held = f"{counted(report.sessions, 'session')} and {counted(report.records, 'record')}"
     lines.append(f"Searchable: {held}.")
     lines += [f"  {agent.agent}: {style.details(*_facts(agent))}" for agent in report.agents]
+    if done := report.semantic:
+        embedded = f"Embedded {counted(done.records, 'record')} and {counted(done.events, 'event')}"
+        lines.append("Semantic search is on." + f" {embedded}." * bool(done.records or done.events))
     return "\n".join(lines)
 
 

@@ -3,12 +3,12 @@
 import re
 import sqlite3
 from collections.abc import Container, Sequence
-from dataclasses import replace
 from functools import partial
 
 from afore.actions.delivery.visit import Visit, fates
 from afore.actions.packing.packer import Packer, bundle_of
 from afore.base.errors import AforeError
+from afore.base.values import replace
 from afore.deliveries.model import Considered, Fate, Moment
 from afore.history.recalled import without_recalled
 from afore.index.records.gate import best_matches

@@ -1,6 +1,5 @@
 """Searching history."""
 
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,6 +24,7 @@ from afore.archive.sessions import (
 )
 from afore.base.periods import Period
 from afore.base.text import CHARACTERS_PER_TOKEN, clip
+from afore.base.values import replace
 from afore.history.events import EventKind
 from afore.history.recalled import without_recalled
 from afore.history.stored import Session, StoredEvent

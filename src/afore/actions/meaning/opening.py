@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
+from afore.index.semantic.prose import is_prose
 from afore.index.semantic.switch import chosen_model
 
 if TYPE_CHECKING:
@@ -14,9 +15,9 @@ if TYPE_CHECKING:
 
 @contextmanager
 def open_meaning(env: Environment, text: str, warnings: list[str]) -> Iterator["Meaning | None"]:
-    """What `text` means. None when that is off, or cannot be had, which `warnings` then says."""
+    """What `text` means. None if that is off or of no use; or cannot be had, with a warning."""
     folder = chosen_model(env.afore_home)
-    if folder is None:
+    if folder is None or not is_prose(text):
         yield None
         return
     from afore.actions.meaning.question import Meaning  # noqa: PLC0415

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from afore.actions.meaning.backlog import embed_events
 from afore.actions.meaning.queueing import (
+    count_unembedded,
     event_texts,
     follows,
     has_arrivals,
     queue_arrivals,
-    unqueued,
 )
 from afore.archive.connection import Archive
 from afore.base.text import counted
@@ -20,15 +20,15 @@ from afore.history.stored import StoredEvent
 from afore.index.history.matching import PassageFilter
 from afore.index.records.shelf_index import ShelfIndex
 from afore.index.semantic.cache import open_cache
-from afore.index.semantic.event_vectors import count_waiting, nearest_events
+from afore.index.semantic.event_vectors import nearest_events
 from afore.index.semantic.fusion import NearEvent, Nearness
 from afore.index.semantic.record_vectors import RecordVectors
 
 if TYPE_CHECKING:
     from afore.index.semantic.model import Model
 
-# What a read embeds by itself, in vectors. Each takes about 10 ms.
-_OF_RECORDS, _OF_HISTORY = 48, 24
+# What a read embeds by itself, in vectors. Each takes 5 to 15 ms.
+_OF_RECORDS, _OF_HISTORY = 80, 24
 _WAIT_SECONDS = 1.0
 
 
@@ -55,7 +55,7 @@ class Meaning:
                 vectors = RecordVectors(self._database, self._model, indexes)
                 vectors.embed(_OF_RECORDS)
                 self._note_waiting(len(vectors.waiting), "record")
-                self._records = vectors.nearness(self._question)
+                self._records = vectors.nearness([self._question])
         return self._records
 
     def of_history(self, archive: Archive, wanted: PassageFilter) -> dict[int, NearEvent]:
@@ -79,8 +79,7 @@ class Meaning:
             if has_arrivals(database, archive):
                 queue_arrivals(self._home, database)
             embed_events(self._home, database, self._model, _OF_HISTORY)
-        late = sum(1 for _ in unqueued(database, archive))
-        self._note_waiting(count_waiting(database) + late, "event")
+        self._note_waiting(count_unembedded(database, archive), "event")
 
     def _note_waiting(self, count: int, noun: str) -> None:
         if count:

@@ -15,7 +15,7 @@ from afore.history.recalled import without_recalled
 from afore.history.stored import StoredEvent
 from afore.index.chunks import CHUNK_LENGTH, chunks
 from afore.index.semantic.cache import digest, fact, needs_scrubbing, scrubbing, set_fact
-from afore.index.semantic.event_vectors import Slot, enqueue, remove, slots
+from afore.index.semantic.event_vectors import Slot, count_waiting, enqueue, remove, slots
 
 _MOST_CHUNKS = 4
 
@@ -42,11 +42,15 @@ def follows(database: sqlite3.Connection, archive: Archive) -> bool:
     return fact(database, "archive") == archive.fact("identity")
 
 
-def unqueued(database: sqlite3.Connection, archive: Archive) -> Iterator[StoredEvent]:
+def _unqueued(database: sqlite3.Connection, archive: Archive) -> Iterator[StoredEvent]:
     after = _watermark(database) if follows(database, archive) else 0
     if after >= last_arrival(archive):
         return iter(())
     return chain(prompts_and_answers(archive, after), first_failures(archive, after))
+
+
+def count_unembedded(database: sqlite3.Connection, archive: Archive) -> int:
+    return count_waiting(database) + sum(1 for _ in _unqueued(database, archive))
 
 
 def queue_arrivals(
@@ -57,7 +61,7 @@ def queue_arrivals(
         # A cache that is ahead follows another copy of the archive.
         if not follows(database, archive) or _watermark(database) > last_arrival(archive):
             _drop_outdated(database, archive)
-        enqueue(database, unqueued(database, archive))
+        enqueue(database, _unqueued(database, archive))
         if thorough:
             # Episodes are outlined after their events arrive, and can lie behind the watermark.
             enqueue(database, first_failures(archive, 0))

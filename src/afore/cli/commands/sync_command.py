@@ -1,24 +1,44 @@
 """`afore sync`."""
 
+from contextlib import ExitStack
+
 import click
 
+from afore.actions.meaning.syncing import SemanticRequest
 from afore.actions.sync import sync
 from afore.cli import options
 from afore.cli.console import Console
-from afore.cli.progress import progress_bar
+from afore.cli.progress import counting, progress_bar
 from afore.render.sync import render_sync
 
 
 @click.command("sync")
 @click.option("--rebuild", is_flag=True, help="Read every transcript again and make new indexes.")
+@click.option(
+    "--semantic/--no-semantic",
+    default=None,
+    help="Search by meaning too from now on, or stop. It fetches a model of 23 MB, once.",
+)
+@click.option("--model", metavar="DIR", help="Turn that on with the model in this folder.")
 @options.dry_run
 @options.reporting
-def command(console: Console, *, rebuild: bool, dry_run: bool) -> None:
+def command(
+    console: Console, *, rebuild: bool, semantic: bool | None, model: str | None, dry_run: bool
+) -> None:
     """Bring the archive and the indexes up to date.
 
     It reads only what is new, and can be interrupted and run again. A rebuild drops no session
     and changes no ref.
     """
-    with progress_bar("Reading transcripts") as progress:
-        report = sync(console.env, rebuild=rebuild, dry_run=dry_run, progress=progress)
+    with ExitStack() as reading, counting("Embedding, newest first") as count:
+        progress = reading.enter_context(progress_bar("Reading transcripts"))
+
+        def embedding(done: int, total: int) -> None:
+            reading.close()  # One bar at a time.
+            count(done, total)
+
+        request = SemanticRequest(on=semantic, model=model, progress=embedding)
+        report = sync(
+            console.env, rebuild=rebuild, dry_run=dry_run, progress=progress, semantic=request
+        )
     console.report(report, render_sync)

@@ -4,12 +4,12 @@ import json
 import re
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import replace
 
 from pathspec import GitIgnoreSpec
 
 from afore.base.secrets import find_secrets
 from afore.base.text import decode_saved, storable, token_cost
+from afore.base.values import replace
 from afore.index.analysis import index_text
 from afore.index.chunks import chunks
 from afore.index.english import stems

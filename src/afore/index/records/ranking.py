@@ -5,11 +5,10 @@ in a small store is any word, and its scores mean nothing from one shelf to the 
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from heapq import nlargest
 from itertools import groupby, islice
 
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.index.analysis import index_text
 from afore.index.query import Query, Term
 from afore.index.records.names import Place

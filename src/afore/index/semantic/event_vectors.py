@@ -71,7 +71,7 @@ def nearest_events(
     cursor = database.execute(f"SELECT session, number, vectors FROM events WHERE {where}", values)
     found: dict[int, NearEvent] = {}
     while rows := cursor.fetchmany(_EVENTS_AT_ONCE):
-        cosines = iter(model.cosines(b"".join(row[2] for row in rows), question))
+        cosines = iter(model.cosines(b"".join(row[2] for row in rows), [question]))
         for session, number, vectors in rows:
             for piece, cosine in enumerate(islice(cosines, len(vectors) // model.width)):
                 if session not in found or cosine > found[session].similarity:

@@ -3,6 +3,8 @@
 Meaning only ever adds, so a text that is not embedded keeps the score that its words earn.
 """
 
+from collections.abc import Mapping
+from heapq import nlargest
 from typing import NamedTuple
 
 from afore.index.relevance import WEAK_BELOW
@@ -15,16 +17,22 @@ FOUND_FROM = 0.3
 
 _UNRELATED = 0.2
 _PLAIN_MATCH = 0.5
-_GOOD_ALONE, _GOOD_WITH_WORDS = 0.55, 0.85
+_GOOD_ALONE, _GOOD_WITH_WORDS = 0.55, 0.9
+_APPLIES_WITH_WORDS = 0.8
+_CROWD = 5
+_USUAL_THRESHOLD = 0.43
+"""The default of the setting `hooks.threshold`, which a record that just applies reaches."""
 
 
 class Nearness(NamedTuple):
     """How near in meaning a record is to the question."""
 
     similarity: float
-    """A cosine."""
+    """The mean of two cosines: with its title and summary, and `nearest`."""
+    nearest: float = 0.0
+    """The cosine with its nearest part."""
     section: int | None = None
-    """The place of its nearest section. None for the title and summary."""
+    """The place of that part's section. None for the title and summary."""
 
 
 class NearEvent(NamedTuple):
@@ -44,10 +52,26 @@ def fused(strength: float, coverage: float, similarity: float, worth: float) -> 
     return strength + worth * max(0.0, similarity - _UNRELATED)
 
 
-def is_weak(coverage: float, similarity: float) -> bool:
-    """Whether neither the words, nor the meaning, nor both together make a good match."""
-    return (
-        coverage < WEAK_BELOW
-        and similarity < _GOOD_ALONE
-        and coverage + similarity < _GOOD_WITH_WORDS
-    )
+def is_weak(coverage: float, similarity: float | None) -> bool:
+    """Whether a match is doubtful. `similarity` is None for a text that the model has not read.
+
+    Half of the words in a text about something else are chance, and so meaning can go either way.
+    """
+    if similarity is None:
+        return coverage < WEAK_BELOW
+    together = coverage + max(similarity, _UNRELATED)
+    return together < _GOOD_WITH_WORDS and similarity < _GOOD_ALONE
+
+
+def applicability(by_words: Mapping[str, float], near: Mapping[str, Nearness]) -> dict[str, float]:
+    """The prompt hook's score for each record in `near`, on the scale of the scores of words."""
+    nearest = nlargest(_CROWD, (each.nearest for each in near.values()))
+    # A prompt that is near many records is on their topic, which does not make one of them apply.
+    topical = max(0.0, nearest[-1] - FOUND_FROM) / 2 if len(nearest) == _CROWD else 0.0
+    scores = {}
+    for path, nearness in near.items():
+        together = by_words.get(path, 0.0) + max(nearness.nearest, _UNRELATED) - topical
+        alone = nearness.similarity - topical
+        margin = max(together / _APPLIES_WITH_WORDS, alone / _GOOD_ALONE, 0.0)
+        scores[path] = min(1.0, margin * _USUAL_THRESHOLD)
+    return scores

@@ -1,6 +1,6 @@
 """A sentence model in ONNX: texts in, vectors of signed bytes out. Reach it through `loading`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -47,10 +47,11 @@ class Model:
         vectors = (v * (127 / np.abs(v).max()) for v in map(self.vector, texts))
         return b"".join(vector.round().astype(np.int8).tobytes() for vector in vectors)
 
-    def cosines(self, packed: bytes, question: Vector) -> list[float]:
-        """Between `question` and each packed vector."""
+    def cosines(self, packed: bytes, question: Sequence[Vector]) -> list[float]:
+        """For each packed vector, the cosine with the nearest of the sentences in `question`."""
         rows = np.frombuffer(packed, np.int8).reshape(-1, self.width).astype(np.float32)
         # Not `@`, for which BLAS would wake a thread on every core.
         lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-        cosines: list[float] = (np.einsum("ij,j->i", rows, question) / lengths).tolist()
+        products = np.einsum("ij,kj->ik", rows, np.array(question)).max(axis=1)
+        cosines: list[float] = (products / lengths).tolist()
         return cosines

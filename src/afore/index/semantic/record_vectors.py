@@ -20,7 +20,9 @@ from afore.records.stores import file_version
 if TYPE_CHECKING:
     from afore.index.semantic.model import Model, Vector
 
-_MOST_CHUNKS = 200
+_CHUNK_LENGTH = 400
+"""With a title and a heading, about the 128 tokens that the model was trained on."""
+_MOST_CHUNKS = 400
 _RECORDS_AT_ONCE = 500
 
 
@@ -69,8 +71,8 @@ class RecordVectors:
                 sql = "DELETE FROM records WHERE path = ? AND version = ?"
                 self._database.executemany(sql, self._gone)
 
-    def nearness(self, question: "Vector") -> dict[str, Nearness]:
-        """By a record's path: the mean of the cosines with its head and with its nearest part."""
+    def nearness(self, question: "Sequence[Vector]") -> dict[str, Nearness]:
+        """By the path of a record's file. `question` has a vector for each of its sentences."""
         found = {}
         for rows in self._batches():
             cosines = iter(self._model.cosines(b"".join(row[2] for row in rows), question))
@@ -78,7 +80,7 @@ class RecordVectors:
                 sections = json.loads(written)
                 own = list(islice(cosines, len(sections)))
                 best = max(own)
-                found[path] = Nearness((own[0] + best) / 2, sections[own.index(best)])
+                found[path] = Nearness((own[0] + best) / 2, best, sections[own.index(best)])
         return found
 
     def _compare(self, index: ShelfIndex) -> None:
@@ -132,7 +134,7 @@ def _texts(file: _File) -> Iterator[tuple[int | None, str]]:
     yield None, f"{record.title}\n{record.summary}"
     for place, section in enumerate(file.shelf.text(file.number)[1]):
         if section.text.strip() not in ("", record.summary.strip()):
-            for chunk in chunks(section.text):
+            for chunk in chunks(section.text, _CHUNK_LENGTH):
                 yield place, f"{record.title}\n{section.heading}\n{chunk}"
 
 
