@@ -1,17 +1,19 @@
 """What a search takes and returns."""
 
-from dataclasses import field
 from datetime import date
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from afore.actions.episodes import EpisodeBrief
-from afore.actions.finding.overruling import LaterRecord
 from afore.actions.freshness import Freshness
 from afore.actions.provenance.work import Work
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 from afore.history.events import EventKind
 from afore.index.records.filters import LIVE
 from afore.records.model import Importance, Kind, Status, Store
+
+if TYPE_CHECKING:  # A search without records does not load it.
+    from afore.actions.finding.overruling import LaterRecord
 
 
 class Source(StrEnum):
@@ -113,7 +115,7 @@ class HistoryHit(Hit):
     """The failure and fix that the event is part of."""
     work: Work | None = None
     """What became of the edits of its turn. None when there are none."""
-    later_records: tuple[LaterRecord, ...] = ()
+    later_records: "tuple[LaterRecord, ...]" = ()
     """Active records on its subject, of its day or later. They hold, whatever it says."""
 
 

@@ -1,7 +1,6 @@
 """Records overrule history: finding the records that a piece of history has to be read with."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from datetime import date
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from afore.actions.catalog import Catalog, Entry
 from afore.actions.finding.overruling import Basis, LaterRecord
 from afore.base.refs import RecordRef, parse_ref
+from afore.base.values import replace
 from afore.history.edits import diff_lines
 from afore.history.events import Change, Operation
 from afore.index.analysis import words

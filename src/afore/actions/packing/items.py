@@ -1,12 +1,14 @@
 """What a pack holds."""
 
-from dataclasses import field
 from datetime import date
+from typing import TYPE_CHECKING
 
-from afore.actions.finding.overruling import LaterRecord
 from afore.actions.freshness import Freshness
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 from afore.records.model import Importance, Kind, Store
+
+if TYPE_CHECKING:  # A search without records does not load it.
+    from afore.actions.finding.overruling import LaterRecord
 
 
 @frozen(kw_only=True)
@@ -43,7 +45,7 @@ class HistoryItem(Item):
 
     agent: str
     date: date
-    later_records: tuple[LaterRecord, ...] = ()
+    later_records: "tuple[LaterRecord, ...]" = ()
 
 
 @frozen(kw_only=True)
