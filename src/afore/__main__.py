@@ -13,7 +13,7 @@ def main() -> None:
         from afore.hooks.main import run_hook_process  # noqa: PLC0415 - it must not pay for click
 
         run_hook_process(sys.argv[2:])
-    from afore.cli.main import run_process  # noqa: PLC0415 - after the lines above
+    from afore.cli.running import run_process  # noqa: PLC0415 - after the lines above
 
     os._exit(run_process(sys.argv[1:]))
 

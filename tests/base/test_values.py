@@ -1,8 +1,8 @@
-from dataclasses import FrozenInstanceError, field, replace
+import dataclasses
 
 import pytest
 
-from afore.base.values import frozen
+from afore.base.values import field, frozen, replace
 
 
 @frozen
@@ -18,7 +18,7 @@ def test_a_value_behaves_as_a_frozen_dataclass():
     assert {tin, Tin(grams=100, tea="sencha", notes=[1])} == {tin}
     assert repr(replace(tin, grams=50)) == "Tin(tea='sencha', grams=50)"
     assert tin.notes is not Tin("sencha").notes
-    with pytest.raises(FrozenInstanceError):
+    with pytest.raises(AttributeError):
         tin.grams = 1
 
 
@@ -29,3 +29,13 @@ def test_a_value_behaves_as_a_frozen_dataclass():
 def test_wrong_arguments_are_refused(ordered, named):
     with pytest.raises(TypeError):
         Tin(*ordered, **named)
+
+
+def test_the_standard_library_takes_it_for_a_dataclass():
+    @frozen(kw_only=True)
+    class Gift(Tin):
+        ribbon: str = dataclasses.field(default="red")
+
+    gift = dataclasses.replace(Gift("sencha"), grams=50)
+
+    assert dataclasses.asdict(gift) == {"tea": "sencha", "grams": 50, "notes": [], "ribbon": "red"}

@@ -111,4 +111,18 @@ def test_a_search_with_nothing_to_catch_up_on_imports_no_parser_or_writer(projec
 
     assert "tantivy" in imported
     heavy = {"yaml", "msgspec", "markdown_it", "pathspec", "filelock", "re2", "rich", "subprocess"}
-    assert not imported & heavy
+    assert not imported & (heavy | {"click", "dataclasses"})
+
+
+@pytest.mark.parametrize(
+    "options",
+    [[], ["--json"], ["--limit", "1"], ["--in", "history", "--in", "runs"], ["--all-projects"]],
+)
+def test_a_search_is_the_same_whether_or_not_click_reads_its_options(machine, project, options):
+    project.run("add", "Green tea is weighed in grams")
+    ClaudeSession(project).prompt("green tea")
+    ClaudeSession(machine).prompt("more green tea")
+
+    plain = machine.run("-C", "shop", "search", "green", *options, "tea")
+
+    assert plain == machine.run("-C", "shop", "search", *options, "--", "green", "tea")

@@ -229,7 +229,7 @@ def test_an_open_reader_is_reported_and_the_next_sync_finishes(machine, project,
 
 DIES_AT = """
 import os, sys
-from afore.cli.main import run_process
+from afore.cli.running import run_process
 def watch(frame, event, _):
     if event == "call" and frame.f_code.co_name == sys.argv[1]:
         os._exit(9)

@@ -15,7 +15,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from afore.base.environment import Environment
-from afore.cli.main import run
+from afore.cli.running import run
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 

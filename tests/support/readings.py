@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from afore.agents.contract import Transcript
 from afore.agents.registry import agent_named
-from afore.history.events import Bookmark, Event, Problem, SessionFacts
+from afore.history.events import Bookmark, Problem, SessionFacts
+from afore.history.readings import Event
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """Adding a record."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from afore.actions.freshness import stamp_evidence
 from afore.actions.record_writes import author_of
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.records import drafts, quotes, vocabulary
 from afore.records.editing import new_file
 from afore.records.guards import guards_against, read_guards

@@ -89,6 +89,7 @@ def _mending(
         except sqlite3.DatabaseError as error:
             if not is_unusable(error):
                 raise
+        catalog.was_damaged = True
         catalog.rebuild()
         return method(catalog, *args, **named)
 
@@ -101,6 +102,7 @@ class Catalog:
     def __init__(self, env: Environment, found: Sequence[Shelf], warnings: Sequence[str]) -> None:
         self.shelves = tuple(found)
         self.warnings: list[str] = []
+        self.was_damaged = False
         self._env = env
         self._shelf_warnings = warnings
         self._indexes: list[ShelfIndex] = []
@@ -110,6 +112,7 @@ class Catalog:
         except sqlite3.DatabaseError as error:
             if not is_unusable(error):
                 raise
+            self.was_damaged = True
             self.rebuild()
 
     def __enter__(self) -> Self:
@@ -229,6 +232,7 @@ class Catalog:
             if database := upkeep.open(anew=anew):
                 self._indexes.append(ShelfIndex(shelf, database, self._env.zone))
             unread += upkeep.warnings
+            self.was_damaged |= upkeep.was_damaged
         self._successions = successions(self._indexes)
         self.warnings = [*self._shelf_warnings, *self._faults(unread)]
 

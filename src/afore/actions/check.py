@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import replace
 
 from afore.actions.checks.branch import Branch, Touched
 from afore.actions.checks.families import RULES, find_all
@@ -16,7 +15,7 @@ from afore.base.checkouts import Checkout, find_checkout
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.secrets import mask
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 
 
 @frozen

@@ -1,7 +1,6 @@
 """Editing a record. Whether options or an editor change it, the same checks follow."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from afore.actions.catalog import EVERY_RECORD, Entry
 from afore.actions.curation import linking, placing
@@ -22,6 +21,7 @@ from afore.actions.lifecycle import activate, keep_retired, settle
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.text import decode_saved
+from afore.base.values import replace
 from afore.records import drafts
 from afore.records.citations import without_stamp
 from afore.records.model import Importance, LinkType, Record, Status

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import field
 
 from afore.actions.capture.erasers import finish_scrubbing, scrubbed_places
 from afore.actions.capture.exclusions import Exclusions, written_exclusions
@@ -24,7 +23,7 @@ from afore.base.errors import AforeError, UsageError
 from afore.base.locks import exclusive
 from afore.base.refs import SessionRef
 from afore.base.text import storable
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 
 SHORTEST_PHRASE = 4
 

@@ -1,11 +1,9 @@
 """Forgetting a phrase in both places that hold words: records and history."""
 
-from dataclasses import replace
-
 from afore.actions.forget import Forgetting, Unwanted, check_unwanted, forget
 from afore.actions.forget_records import RecordsForgetting, UnwantedRecords, forget_records
 from afore.base.environment import Environment
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 
 
 @frozen

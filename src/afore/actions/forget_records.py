@@ -4,7 +4,6 @@ import os
 import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import field, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from afore.base.environment import Environment
 from afore.base.errors import AforeError, BusyError, UsageError
 from afore.base.refs import parse_ref
 from afore.base.text import counted, decode_saved
-from afore.base.values import frozen
+from afore.base.values import field, frozen, replace
 from afore.deliveries.log import erase_records
 from afore.index.records.upkeep import index_folder
 from afore.index.semantic.record_vectors import purge_record_vectors

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Sequence
-from dataclasses import field
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 from afore.actions.catalog import Entry
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 from afore.records.citations import Citation, Lines, Stamp, parse_citation, without_stamp
 from afore.records.cited_files import ABSENT, OUTSIDE, CitedFile, Unread, read_cited
 from afore.records.stores import Shelf

@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from afore.actions.add import Added, add
 from afore.actions.catalog import Entry
@@ -16,7 +15,7 @@ from afore.base.errors import AforeError, UsageError
 from afore.base.projects import Projects
 from afore.base.secrets import mask
 from afore.base.text import storable
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.records.model import Kind, Status, Store
 from afore.usage.marks import Mark, rewrite_marks, save_mark
 

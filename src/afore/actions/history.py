@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import field
 
 from afore.actions.archived import Archived
 from afore.actions.capture.backlog import find_backlog
@@ -18,7 +17,7 @@ from afore.base.files import is_writable
 from afore.base.projects import Project, Projects
 from afore.base.refs import SessionRef
 from afore.base.text import byte_size, counted
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 from afore.history.stored import Session
 from afore.index.history.reader import HistoryIndex, open_index
 

@@ -1,7 +1,6 @@
 """Where a session left its work. It needs only the archive, so that a hook can afford it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from afore.archive.connection import Archive
 from afore.archive.events import event_at
@@ -10,6 +9,7 @@ from afore.archive.recent import families, last_events
 from afore.archive.sessions import SessionFilter, sessions_at
 from afore.base.environment import Environment
 from afore.base.text import clip, counted
+from afore.base.values import replace
 from afore.history.command_lines import Effect, effect_of, parse_command
 from afore.history.episodes import Episode
 from afore.history.events import EventKind

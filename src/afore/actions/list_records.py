@@ -1,6 +1,5 @@
 """List the records within reach."""
 
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from afore.actions.freshness import Freshness, FreshnessChecker, Standing
 from afore.base.checkouts import project_path
 from afore.base.environment import Environment
 from afore.base.projects import Project, Projects
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.index.records.filters import EVERY_RECORD, LIVE_RECORDS, RecordFilter
 from afore.records.model import Importance, Kind, Status, Store
 

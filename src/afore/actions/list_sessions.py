@@ -1,7 +1,6 @@
 """List the sessions in the archive."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 
 from afore.actions.history import History, open_history
@@ -18,7 +17,7 @@ from afore.base.checkouts import project_path
 from afore.base.environment import Environment
 from afore.base.periods import parse_period
 from afore.base.refs import SessionRef
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.history.events import Relation
 from afore.history.stored import Session
 

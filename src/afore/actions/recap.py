@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date, datetime
 from itertools import islice
 
@@ -17,7 +16,7 @@ from afore.archive.sessions import SessionFilter, has_transcript, session_called
 from afore.base.environment import Environment
 from afore.base.errors import UsageError
 from afore.base.text import clip, token_cost
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.history.episodes import Episode
 from afore.history.events import EventKind, Relation
 from afore.history.plans import PlanItem

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from afore.actions.add import Added, add
 from afore.actions.curation.changes import Changes
@@ -13,7 +12,7 @@ from afore.actions.show_record import show_record
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.refs import RecordRef
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.records import drafts
 from afore.records.citations import without_stamp
 from afore.records.model import LinkType, Record, Status

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import field
 from enum import StrEnum
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from afore.base.checkouts import STORE_FOLDER, find_checkout
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.locks import exclusive
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 from afore.wiring.drafts import UneditableError
 
 _WAIT_SECONDS = 60.0

@@ -1,7 +1,6 @@
 """Open one record, or one of its sections."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date
 
 from afore.actions.catalog import Catalog, Entry, open_catalog
@@ -13,7 +12,7 @@ from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.refs import RecordRef
 from afore.base.text import token_cost
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.records.citations import Lines, parse_citation
 from afore.records.model import Section
 

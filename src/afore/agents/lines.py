@@ -8,7 +8,8 @@ from typing import BinaryIO
 import zstandard
 
 from afore.agents.decoding import MISSHAPEN, NotJsonError
-from afore.history.events import Bookmark, Item, Problem
+from afore.history.events import Bookmark, Problem
+from afore.history.readings import Item
 
 MEGABYTE = 1 << 20
 LONGEST_LINE = 256 * MEGABYTE

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from afore.history.events import Event, EventKind
+from afore.history.events import EventKind
+from afore.history.readings import Event
 
 
 class Moment(NamedTuple):

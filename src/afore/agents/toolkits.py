@@ -9,7 +9,8 @@ from afore.agents.arguments import arguments_text
 from afore.agents.moments import Moment
 from afore.agents.patches import patch_changes
 from afore.agents.paths import absolute
-from afore.history.events import Change, Event, EventKind, Operation
+from afore.history.events import Change, EventKind, Operation
+from afore.history.readings import Event
 
 Arguments = dict[str, Any]
 

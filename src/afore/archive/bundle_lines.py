@@ -5,7 +5,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from afore.history.edits import split_changes
-from afore.history.events import Event, EventKind, Relation, SessionFacts
+from afore.history.events import EventKind, Relation, SessionFacts
+from afore.history.readings import Event
 
 FORMAT = "afore-history"
 VERSION = 1

@@ -1,7 +1,6 @@
 """Adding a bundle's lines to the archive, which gains only what it lacks."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from afore.archive import bundle_lines as lines
 from afore.archive.batch import Batch
@@ -13,8 +12,10 @@ from afore.archive.phrases import PhraseGuard, redacted_event
 from afore.archive.placements import place
 from afore.archive.session_row import SessionRow, session_name
 from afore.archive.texts import digest_of, lane_of
+from afore.base.values import replace
 from afore.history.edits import join_changes
-from afore.history.events import Event, EventKind, Relation, SessionFacts
+from afore.history.events import EventKind, Relation, SessionFacts
+from afore.history.readings import Event
 
 _ASIDES = (EventKind.CONTEXT, EventKind.UNKNOWN)
 _WAITING_ROWS = 2000

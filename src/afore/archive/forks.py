@@ -4,7 +4,8 @@ import re
 import sqlite3
 from collections import Counter
 
-from afore.history.events import Event, EventKind
+from afore.history.events import EventKind
+from afore.history.readings import Event
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 

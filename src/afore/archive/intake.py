@@ -9,7 +9,8 @@ from afore.archive.ledger import Reading
 from afore.archive.session_row import session_name
 from afore.archive.session_writer import SessionWriter
 from afore.base.text import clip
-from afore.history.events import Bookmark, Event, Item, Problem, SessionFacts
+from afore.history.events import Bookmark, Problem, SessionFacts
+from afore.history.readings import Event, Item
 
 COMMIT_WEIGHT = 6_000_000
 _REASON_LENGTH = 200

@@ -4,10 +4,10 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from afore.base.values import replace
 from afore.history.edits import join_changes, split_changes
 
 MARK = "[forgotten]"

@@ -6,7 +6,8 @@ from afore.archive.batch import Batch
 from afore.archive.phrases import redacted
 from afore.base.checkouts import remote_key
 from afore.base.text import clip, storable
-from afore.history.events import Event, EventKind, SessionFacts
+from afore.history.events import EventKind, SessionFacts
+from afore.history.readings import Event
 
 TITLE_LENGTH = 100
 

@@ -13,7 +13,8 @@ from afore.archive.phrases import redacted_event
 from afore.archive.session_row import SessionRow
 from afore.archive.texts import digest_of, lane_of
 from afore.history.edits import after_changes, join_changes
-from afore.history.events import CALLS, Change, Event, EventKind, Relation, SessionFacts
+from afore.history.events import CALLS, Change, EventKind, Relation, SessionFacts
+from afore.history.readings import Event
 from afore.history.recalled import is_afore_tool, without_recalled
 from afore.history.shell import answered_no, folders_entered, only_runs_afore
 

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import field, replace
 from datetime import UTC, date, datetime, tzinfo
 from pathlib import Path
 from typing import Self
 
 from afore.base.errors import UsageError
-from afore.base.values import frozen
+from afore.base.values import field, frozen, replace
 
 
 @frozen

@@ -6,14 +6,13 @@ A project has an opaque id and aliases. The list lives in `projects.json` in afo
 import json
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, replace
 from pathlib import Path
 
 from afore.base.checkouts import Checkout, find_checkout, remote_key
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.files import is_within, replace_file
-from afore.base.values import frozen
+from afore.base.values import frozen, replace, shown_fields
 
 FORMAT = 1
 _LOCAL_CLONE_DEPTH = 3
@@ -130,7 +129,7 @@ class Projects:
         try:
             with exclusive(self._env.afore_home, "projects", wait=30):
                 project, known = change(_load(self._path))
-                document = {"version": FORMAT, "projects": [asdict(p) for p in known]}
+                document = {"version": FORMAT, "projects": [shown_fields(p) for p in known]}
                 replace_file(self._path, json.dumps(document, indent=1).encode())
         except OSError:
             self._remember = False

@@ -1,12 +1,11 @@
 """A `config.toml`, read as people save it. Each feature asks for its own keys."""
 
 from collections.abc import Mapping
-from dataclasses import field
 from pathlib import Path
 
 from afore.base.errors import AforeError
 from afore.base.text import decode_saved
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 
 SIZE_LIMIT = 1_000_000
 

@@ -1,15 +1,37 @@
 """Frozen dataclasses that cost almost nothing to define.
 
-`@dataclass(frozen=True)` writes and compiles six methods for each class, which came to a third of
-a whole search. These classes share one set of methods. They are still dataclasses: `fields`,
-`replace` and type checkers treat them as such.
+`@dataclass(frozen=True)` compiles six methods for each class, and `dataclasses` imports `inspect`.
+Together that was half of a search's start-up. These classes share one set of methods, and become
+dataclasses only when something asks: `dataclasses.asdict` and type checkers treat them as such.
 """
 
 from collections.abc import Callable
-from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
-from typing import Any, TypeVar, dataclass_transform, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, dataclass_transform, overload
+
+__all__ = ["field", "frozen", "replace", "shown_fields"]
 
 Value = TypeVar("Value")
+
+_REQUIRED: Any = object()
+
+
+class _Field(NamedTuple):
+    default: Any = _REQUIRED
+    default_factory: Any = _REQUIRED
+    repr: bool = True
+    compare: bool = True
+    kw_only: bool = False
+
+
+if TYPE_CHECKING:
+    from dataclasses import field, replace
+else:
+    field = _Field
+
+    def replace(value: Value, /, **changes: object) -> Value:
+        """As `dataclasses.replace`."""
+        names = getattr(value, "__declared__", None) or value.__dataclass_fields__
+        return type(value)(**{name: getattr(value, name) for name in names} | changes)
 
 
 @overload
@@ -23,31 +45,80 @@ def frozen(cls: type[Value] | None = None, /, *, kw_only: bool = False) -> Any:
     """Use as `@frozen` or `@frozen(kw_only=True)`."""
 
     def define(cls: type[Value]) -> type[Value]:
-        # Without a docstring, `dataclass` would work one out from a signature, slowly.
-        cls.__doc__ = cls.__doc__ or cls.__name__
-        dataclass(cls, init=False, repr=False, eq=False, kw_only=kw_only)
-        methods = {
-            "__init__": _initialiser(cls),
+        declared = getattr(cls, "__declared__", {}) | {
+            name: _field_of(cls, name, kw_only=kw_only) for name in cls.__annotations__
+        }
+        members = {
+            "__declared__": declared,
+            "__dataclass_fields__": _FieldsOnRequest(),
+            "__init__": _initialiser(cls, declared),
             "__repr__": _describe,
             "__eq__": _equals,
             "__hash__": _hash,
             "__setattr__": _refuse,
             "__delattr__": _refuse,
         }
-        for name, method in methods.items():
+        for name, member in members.items():
             if name not in vars(cls):
-                setattr(cls, name, method)
+                setattr(cls, name, member)
         return cls
 
     return define(cls) if cls else define
 
 
-def _initialiser(cls: type) -> Callable[..., None]:
-    name, declared, validate = cls.__name__, fields(cls), getattr(cls, "__post_init__", None)
-    positions = [f.name for f in declared if not f.kw_only]
-    names = {f.name for f in declared}
-    defaults = {f.name: f.default for f in declared if f.default is not MISSING}
-    factories = {f.name: f.default_factory for f in declared if f.default_factory is not MISSING}
+def shown_fields(value: object) -> dict[str, object] | None:
+    """A dataclass's fields, less those left out of its `repr`. None for any other value."""
+    kind = type(value)
+    declared = getattr(kind, "__declared__", None) or getattr(kind, "__dataclass_fields__", None)
+    if declared is None:
+        return None
+    return {name: getattr(value, name) for name, its in declared.items() if its.repr}
+
+
+def _field_of(cls: type, name: str, *, kw_only: bool) -> _Field:
+    given = getattr(cls, name, _REQUIRED)
+    if type(given).__module__ == "dataclasses":
+        import dataclasses  # noqa: PLC0415 - it is loaded, as this is one of its fields
+
+        options = {key: getattr(given, key) for key in _Field._fields}
+        given = _Field(**{k: v for k, v in options.items() if v is not dataclasses.MISSING})
+    if not isinstance(given, _Field):
+        return _Field(given, kw_only=kw_only)
+    if given.default is _REQUIRED:
+        delattr(cls, name)
+    else:
+        setattr(cls, name, given.default)
+    return given._replace(kw_only=kw_only)
+
+
+class _FieldsOnRequest:
+    """What makes a class a dataclass to the standard library."""
+
+    def __get__(self, _instance: object, cls: Any) -> object:  # noqa: ANN401
+        import dataclasses  # noqa: PLC0415 - the whole point is to do this late
+
+        types = {k: v for base in cls.__mro__[-2::-1] for k, v in base.__annotations__.items()}
+        fields = [
+            (name, types[name], dataclasses.field(**_given(its)))
+            for name, its in cls.__declared__.items()
+        ]
+        made: Any = dataclasses.make_dataclass(cls.__name__, fields, frozen=True)
+        cls.__dataclass_params__ = made.__dataclass_params__
+        cls.__dataclass_fields__ = made.__dataclass_fields__
+        return made.__dataclass_fields__
+
+
+def _given(its: _Field) -> dict[str, Any]:
+    return {key: value for key, value in its._asdict().items() if value is not _REQUIRED}
+
+
+def _initialiser(cls: type, declared: dict[str, _Field]) -> Callable[..., None]:
+    name, validate = cls.__name__, getattr(cls, "__post_init__", None)
+    positions = [key for key, its in declared.items() if not its.kw_only]
+    defaults = {key: its.default for key, its in declared.items() if its.default is not _REQUIRED}
+    factories = {
+        k: f.default_factory for k, f in declared.items() if f.default_factory is not _REQUIRED
+    }
 
     def initialise(self: object, /, *ordered: object, **named: object) -> None:
         given = dict(zip(positions, ordered, strict=False), **named)
@@ -55,8 +126,9 @@ def _initialiser(cls: type) -> Callable[..., None]:
             raise TypeError(f"{name}() got too many values, or two for one field")
         made = {key: make() for key, make in factories.items() if key not in given}
         vars(self).update(defaults, **made, **given)
-        if wrong := vars(self).keys() ^ names:
-            raise TypeError(f"{name}() lacks or does not take: {', '.join(sorted(wrong))}")
+        if vars(self).keys() != declared.keys():
+            wrong = ", ".join(sorted(vars(self).keys() ^ declared.keys()))
+            raise TypeError(f"{name}() lacks or does not take: {wrong}")
         if validate:
             validate(self)
 
@@ -64,7 +136,7 @@ def _initialiser(cls: type) -> Callable[..., None]:
 
 
 def _compared(value: Any) -> tuple[object, ...]:  # noqa: ANN401
-    return tuple(getattr(value, f.name) for f in value.__dataclass_fields__.values() if f.compare)
+    return tuple(getattr(value, name) for name, its in value.__declared__.items() if its.compare)
 
 
 def _equals(self: object, other: object) -> object:
@@ -75,10 +147,10 @@ def _hash(self: object) -> int:
     return hash(_compared(self))
 
 
-def _describe(self: Any) -> str:  # noqa: ANN401
-    shown = (f"{f.name}={getattr(self, f.name)!r}" for f in fields(self) if f.repr)
+def _describe(self: object) -> str:
+    shown = (f"{name}={value!r}" for name, value in (shown_fields(self) or {}).items())
     return f"{type(self).__name__}({', '.join(shown)})"
 
 
 def _refuse(self: object, name: str, *_: object) -> None:
-    raise FrozenInstanceError(f"cannot change {type(self).__name__}.{name}")
+    raise AttributeError(f"cannot change {type(self).__name__}.{name}")

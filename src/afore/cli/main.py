@@ -1,17 +1,11 @@
-"""The top of the command line: finds the command, and turns errors into a sentence."""
+"""The commands, and finding the one that was asked for."""
 
-import io
-import sys
 from collections.abc import Iterator, MutableMapping, Sequence
-from contextlib import suppress
 from importlib import import_module
 
 import click
 
 from afore import __version__
-from afore.base.environment import Environment
-from afore.base.errors import UsageError
-from afore.base.failures import explained
 from afore.cli.console import Console
 
 # Each is the attribute `command` of the module `afore.cli.commands.<name>_command`.
@@ -81,30 +75,12 @@ def afore(console: Console, folder: str | None) -> None:
     console.move_to(folder)
 
 
-def run(arguments: Sequence[str], env: Environment) -> int:
-    """Run one command line and return its exit status."""
-    console = Console(env, wants_json="--json" in arguments)
+def dispatch(arguments: Sequence[str], console: Console) -> int:
     try:
         status = afore.main(list(arguments), "afore", standalone_mode=False, obj=console)
     except click.ClickException as error:
         error.show()
         return error.exit_code
     except click.Abort:
-        return console.fail("Interrupted.", status=130)
-    except Exception as error:  # noqa: BLE001 - the user never gets a traceback
-        failure = explained(env, "cli", error)
-        status = 2 if isinstance(failure, UsageError) else 1
-        return console.fail(failure.message, hint=failure.hint, status=status)
+        raise KeyboardInterrupt from None
     return status if isinstance(status, int) else 0
-
-
-def run_process(arguments: Sequence[str]) -> int:
-    """Run as this process's whole job, on whatever console it was given."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    status = run(arguments, Environment.current())
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(BrokenPipeError):  # Whoever was reading has had enough.
-            stream.flush()
-    return status

@@ -17,8 +17,8 @@ def aligned(hunk: list[str]) -> list[str]:
     """The hunk with the lines that it removes and puts back, at any indent, as unchanged."""
     old = [line[1:] for line in hunk if line[0] != "+"]
     new = [line[1:] for line in hunk if line[0] != "-"]
-    keys = ([essence(line) for line in side] for side in (old, new))
-    matcher = SequenceMatcher(None, *keys, autojunk=len(new) > _LONGEST_ALIGNED)
+    before, after = ([essence(line) for line in side] for side in (old, new))
+    matcher = SequenceMatcher(None, before, after, autojunk=len(new) > _LONGEST_ALIGNED)
     lines: list[str] = []
     for verb, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if verb != "equal":

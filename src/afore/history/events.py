@@ -1,6 +1,5 @@
-"""What a reader finds in a transcript, in terms that hold for every agent."""
+"""What transcripts hold, in terms that serve for every agent."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
 from afore.base.values import frozen
@@ -68,38 +67,6 @@ class Change:
         return (self.path, self.new) if self.operation is Operation.MOVE else (self.path,)
 
 
-# Not frozen: a first sync makes a million of these, and freezing triples what each costs.
-@dataclass(slots=True)
-class Event:
-    """One thing that happened in a session."""
-
-    kind: EventKind
-    key: str
-    """Names this event within its session, the same on every reading of the transcript.
-
-    A key that comes again with other content revises the event; with the same, it is ignored.
-    A call's key is the agent's call id, so that its output can point at it.
-    """
-    time: int | None
-    """Milliseconds since the epoch. None takes the time of the event before."""
-    text: str = ""
-    cwd: str | None = None
-    tool: str | None = None
-    """On a call, the agent's own name for the tool."""
-    changes: tuple[Change, ...] = ()
-    """On an edit, what it does. The archive makes the edit's text from these."""
-    path: str | None = None
-    """On a tool call, the file that it reads."""
-    call: str | None = None
-    """On an output, the key of its call."""
-    failed: bool = False
-    """On an output, that the exit code or the error flag says so. Its text never does."""
-    exit_code: int | None = None
-    """On a command's output, when the command ran to its end and the code is known."""
-    before: str | None = None
-    """On an edit's output, the whole file before the edit, where the transcript has it."""
-
-
 class Relation(StrEnum):
     """How a session came from its parent."""
 
@@ -157,6 +124,3 @@ class Bookmark:
 
     It comes back however the source has changed, until a rebuild.
     """
-
-
-Item = Event | SessionFacts | Problem | Bookmark

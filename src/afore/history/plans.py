@@ -3,11 +3,10 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from afore.base.text import clip
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.history.edits import after_changes
 from afore.history.events import Change
 from afore.history.stored import StoredEvent

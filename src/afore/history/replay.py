@@ -87,7 +87,8 @@ class Replay:
             self.pieces.append(change.new)
         else:
             if self.content is not None:
-                self.content, self.pieces, self.misfit = None, [self.content], ref
+                self.pieces = [self.content]
+                self.content, self.misfit = None, ref
             self.removed_at = None
             self._apply_to_pieces(change)
 
@@ -108,7 +109,7 @@ def replay(past: Sequence[Step], future: Sequence[Step]) -> Replay:
         state.take(step)
     if state.content is not None or state.removed_at:
         return state
-    commands = []
+    commands: list[str] = []
     for step in future:
         if step.original is not None or step.read is not None:
             state.look(step)

@@ -4,13 +4,13 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
 from afore.agents.dialects import Answer, Call, Dialect, Payload, Request, Trigger, dialect_of
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
+from afore.base.values import replace
 from afore.hooks.deadline import Deadline
 
 if TYPE_CHECKING:

@@ -1,10 +1,9 @@
 """What an importer yields, and how a format describes itself."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import field
 from pathlib import Path
 
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 from afore.importers.tree import DamagedError, Tree
 from afore.records.model import LinkType, Record, Store
 

@@ -1,10 +1,10 @@
 """Any folder of Markdown, read as afore reads its own records."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from afore.base.values import replace
 from afore.importers import documents
 from afore.importers.items import Failure, Format, Found, Item, Relation, each
 from afore.importers.tree import MARKDOWN, Tree

@@ -4,7 +4,6 @@ import inspect
 import re
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from datetime import UTC, datetime
 
 import anyio
@@ -17,6 +16,7 @@ from afore.agents.registry import AGENTS
 from afore.base.environment import Environment
 from afore.base.errors import UsageError
 from afore.base.failures import explained
+from afore.base.values import replace
 from afore.mcp_server.answers import Answer, answer_text, error_text
 from afore.mcp_server.arguments import parameters_of, read_arguments, schema_of, untaken_flags
 from afore.mcp_server.draining import drained_stdio

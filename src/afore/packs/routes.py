@@ -1,11 +1,10 @@
 """The route table: which kinds of record each task loads, and which profiles there are."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from afore.base.errors import AforeError, UsageError
 from afore.base.settings import Settings, plain_key
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.records.model import Importance, Kind, Record
 
 DEFAULT_TASK = "implementation"

@@ -1,10 +1,9 @@
 """Which records a pack should have, and in what order."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import field
 from typing import NamedTuple
 
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 from afore.packs.places import Place, why_it_applies
 from afore.packs.routes import Route
 from afore.records.cards import Card

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 import yaml
 
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.records.model import Flaw
 
 SIZE_LIMIT = 64_000

@@ -1,9 +1,9 @@
 """Reading a record's file. Whatever is wrong with it, what can be read is served."""
 
 import re
-from dataclasses import replace
 
 from afore.base.text import clip, decode_saved, storable
+from afore.base.values import replace
 from afore.records.fields import read_fields
 from afore.records.header import read_header
 from afore.records.model import Flaw, ParsedRecord

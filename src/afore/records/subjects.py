@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import field
 from fnmatch import fnmatchcase
 from functools import cache
 
 from afore.base.errors import AforeError
 from afore.base.settings import Settings
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 from afore.records.model import LinkType, Record
 from afore.records.naming import folded
 

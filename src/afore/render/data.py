@@ -2,8 +2,9 @@
 
 import json
 import os
-from dataclasses import fields, is_dataclass
 from datetime import date
+
+from afore.base.values import shown_fields
 
 VERSION = 1
 
@@ -16,9 +17,9 @@ def as_json(result: object) -> str:
 
 
 def _plain(value: object) -> object:
-    if is_dataclass(value):
-        # A field that is left out of `repr` serves a renderer and is no part of the format.
-        return {field.name: getattr(value, field.name) for field in fields(value) if field.repr}
+    # A field that is left out of `repr` serves a renderer and is no part of the format.
+    if (fields := shown_fields(value)) is not None:
+        return fields
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, os.PathLike):

@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import field, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from afore.base.checkouts import STORE_FOLDER
-from afore.base.values import frozen
+from afore.base.values import field, frozen, replace
 from afore.runs.documents import decode, parse_attempt, parse_run
 from afore.runs.faults import ATTEMPTS_FOLDER, FINISHED_FILE, RUN_FILE, Fault, Flaw, faults_in
 from afore.runs.fields import Fields, RunFormatError

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import field
 from datetime import datetime
 from enum import StrEnum
 
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 
 ROOT = "root"
 """The parent of every attempt that starts afresh."""

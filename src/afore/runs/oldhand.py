@@ -1,10 +1,10 @@
 """A run as Oldhand keeps it, in `experience/runs/ID.json`."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from afore.base.plans import Plan
 from afore.base.secrets import mask
+from afore.base.values import replace
 from afore.runs.documents import FORMAT, parse_attempt, parse_run
 from afore.runs.fields import Fields, RunFormatError
 from afore.runs.model import Attempt, Run, in_order

@@ -1,10 +1,10 @@
 """The changes to files that bring a run's folder up to date."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from afore.base.errors import AforeError
 from afore.base.plans import FileChange, Plan, current_bytes
+from afore.base.values import replace
 from afore.runs.documents import encode
 from afore.runs.faults import faults_in
 from afore.runs.folder import RUNS_FOLDER, read_run, run_ids

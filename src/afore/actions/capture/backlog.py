@@ -1,6 +1,5 @@
 """What the agents have written that the archive has not read yet."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from afore.agents.contract import Agent, Transcript
@@ -10,7 +9,7 @@ from afore.archive.ledger import progress_by_path
 from afore.base.environment import Environment
 from afore.base.settings import Settings, read_settings
 from afore.base.text import storable
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 
 
 @frozen

@@ -12,7 +12,8 @@ from afore.archive.intake import Intake
 from afore.archive.ledger import Reading, Skipped
 from afore.base.environment import Environment
 from afore.base.failures import record_failure
-from afore.history.events import Bookmark, Item, Problem
+from afore.history.events import Bookmark, Problem
+from afore.history.readings import Item
 
 Progress = Callable[[int, int], None]
 """Told how many bytes have been read, and of how many."""

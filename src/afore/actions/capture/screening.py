@@ -9,7 +9,8 @@ from afore.archive.connection import Archive
 from afore.archive.ledger import Reading
 from afore.archive.texts import digest_of
 from afore.archive.withheld import note_withheld, withheld_from
-from afore.history.events import CALLS, Bookmark, Event, EventKind, Item, SessionFacts
+from afore.history.events import CALLS, Bookmark, EventKind, SessionFacts
+from afore.history.readings import Event, Item
 
 _LOOK_AHEAD = 500
 _WORD = re.compile(r"""[^\s\0"'`|&;<>(){}\[\],=]+""")

@@ -3,7 +3,6 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 
 from afore.actions.checks.changes import Change, changes_since
@@ -16,7 +15,7 @@ from afore.actions.checks.merging import merged
 from afore.actions.checks.revisions import Revisions
 from afore.actions.checks.survey import Survey
 from afore.base.text import clip
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.records.citations import parse_citation
 from afore.records.forbid import Ban, applies_to, broken_by_text
 from afore.records.model import Kind, Status

@@ -1,10 +1,10 @@
 """A record as its file has it, with the means to point at a line."""
 
-from dataclasses import replace
 from functools import cached_property
 
 from afore.base.secrets import Secret, find_secrets
 from afore.base.text import decode_saved, storable
+from afore.base.values import replace
 from afore.records.fields import field_of
 from afore.records.header import Entry, read_header
 from afore.records.model import Link, Record

@@ -1,10 +1,9 @@
 """Rules, and what they find."""
 
 from collections.abc import Callable
-from dataclasses import field
 from enum import StrEnum
 
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 
 Mend = Callable[[bytes], bytes]
 """From a file's bytes to the same file, mended. It raises AforeError if that is not safe."""

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 
 from afore.actions.checks.filed import Filed
 from afore.actions.checks.findings import Finding
@@ -13,6 +12,7 @@ from afore.actions.checks.schema import FRONT_MATTER
 from afore.actions.checks.survey import Survey
 from afore.base.errors import AforeError
 from afore.base.plans import FileChange, Plan
+from afore.base.values import replace
 
 
 def with_safe_mends(survey: Survey, findings: Iterable[Finding]) -> list[Finding]:

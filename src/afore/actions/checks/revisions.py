@@ -5,7 +5,6 @@ import os
 import re
 import tomllib
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from afore.actions.checks.filed import Filed
@@ -14,6 +13,7 @@ from afore.base.errors import AforeError
 from afore.base.git import ask_git
 from afore.base.settings import Settings
 from afore.base.text import decode_saved
+from afore.base.values import replace
 from afore.records.model import Store
 from afore.records.nesting import is_findable
 from afore.records.stores import Shelf

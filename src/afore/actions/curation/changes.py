@@ -1,7 +1,6 @@
 """What an edit asks for, and applying its fields to a record's file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
 from datetime import date
 from functools import partial
 
@@ -10,7 +9,7 @@ from afore.actions.curation import linking, placing
 from afore.actions.curation.revision import Revision
 from afore.base.errors import UsageError
 from afore.base.text import storable
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 from afore.records import drafts, editing, vocabulary
 from afore.records.citations import without_stamp
 from afore.records.front_matter import FieldValue

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from afore.actions.catalog import Entry
 from afore.actions.curation.revision import Revision
@@ -11,6 +10,7 @@ from afore.actions.record_writes import shelf_for
 from afore.base.checkouts import project_path
 from afore.base.errors import AforeError, UsageError
 from afore.base.refs import RecordRef
+from afore.base.values import replace
 from afore.records import drafts
 from afore.records.model import Record, Status, Store
 from afore.records.naming import folded, ids_for

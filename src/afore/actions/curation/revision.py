@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from afore.base.plans import FileChange, Plan, current_bytes
 from afore.base.projects import Project, Projects
 from afore.base.refs import RecordRef, parse_ref
 from afore.base.secrets import mask
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.records.editing import set_field
 from afore.records.front_matter import FieldValue
 from afore.records.model import Record, Status, Store

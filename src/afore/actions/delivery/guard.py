@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from afore.actions.delivery.visit import Visit
 from afore.agents.dialects import Edit, new_lines
 from afore.base.text import clip, decode_saved, token_cost
+from afore.base.values import replace
 from afore.deliveries.model import Considered, Fate, Moment
 from afore.index.records.bans import forbidding
 from afore.packs.places import why_it_applies

@@ -4,7 +4,6 @@ import json
 import os
 import time
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Thread
@@ -20,6 +19,7 @@ from afore.base.environment import Environment
 from afore.base.errors import BusyError
 from afore.base.failures import record_failure
 from afore.base.files import is_within
+from afore.base.values import replace
 
 _MOST_OTHERS = 200
 _WAIT_SECONDS = 60.0

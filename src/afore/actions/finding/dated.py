@@ -1,11 +1,11 @@
 """What a date in the question does to the hits."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import timedelta
 
 from afore.actions.finding.hits import Hit, any_good, best
 from afore.base.periods import Period
+from afore.base.values import replace
 from afore.index.relevance import on_scale, strength_of
 
 # A calendar date often says when something happened, which is then talked about for some days.

@@ -1,10 +1,9 @@
 """What an examination reports."""
 
 from collections.abc import Callable
-from dataclasses import field
 from enum import StrEnum
 
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 
 
 class Level(StrEnum):

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from afore.actions.importing.arrivals import Arrival
@@ -14,7 +13,7 @@ from afore.actions.importing.report import Notes, Outcome
 from afore.base.errors import UsageError
 from afore.base.secrets import mask
 from afore.base.text import storable
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.records.guards import guards_against
 from afore.records.model import Kind, Status
 from afore.records.naming import checked_id, folded, ids_for

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from afore.actions.importing.arrivals import Arrival
 from afore.actions.importing.report import Contradiction, Notes
+from afore.base.values import replace
 from afore.importers.items import Relation
 from afore.records.model import Kind, LinkType, Record, Status
 from afore.records.naming import folded

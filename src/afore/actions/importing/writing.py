@@ -1,7 +1,6 @@
 """Putting the new and the changed items into the plan."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from afore.actions.curation.revision import Revision
 from afore.actions.importing.arrivals import Arrival, store_key
@@ -9,6 +8,7 @@ from afore.actions.importing.marks import Mark, fingerprint, marked_file, unmask
 from afore.actions.importing.relations import drop_subject, meet
 from afore.actions.importing.report import Contradiction, Notes, Outcome
 from afore.base.secrets import find_secrets
+from afore.base.values import replace
 from afore.importers.tree import DamagedError
 from afore.records.model import Link, LinkType, Record, Status, Store
 from afore.records.subjects import SETTLING_LINKS, subject_key

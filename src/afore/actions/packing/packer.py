@@ -1,13 +1,13 @@
 """From verdicts to a pack, reading only the records that there may be room for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from afore.actions.catalog import Catalog
 from afore.actions.freshness import FreshnessChecker
 from afore.actions.packing.items import Item, Pack, RecordItem
 from afore.base.environment import Environment
 from afore.base.text import clip, token_cost
+from afore.base.values import replace
 from afore.packs.budget import Bundle, Wording, fit, least_budget
 from afore.packs.selection import Verdict, excepted
 from afore.packs.wording import LONGEST_SUMMARY, line_cost, record_entry

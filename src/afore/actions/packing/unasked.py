@@ -1,11 +1,11 @@
 """The packs that an agent gets without asking. Critical records that do not fit raise nothing."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 from afore.actions.packing.items import Pack
 from afore.actions.packing.packer import Packer, bundle_of
 from afore.actions.packing.stock import Stock
+from afore.base.values import replace
 from afore.packs.routes import DEFAULT_TASK
 from afore.packs.selection import Occasion, Verdict, bundles, judge
 from afore.records.model import Kind

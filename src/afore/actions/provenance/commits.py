@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import field
 from datetime import datetime
 from pathlib import Path
 from threading import Thread
 
 from afore.base.environment import Environment
 from afore.base.git import ask_git
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 
 _MOST_COMMITS = 300
 _PATIENCE_SECONDS = 5.0

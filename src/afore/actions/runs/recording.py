@@ -5,7 +5,6 @@ in between, a killed worker leaves its proposal, and nobody can finish the run u
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from afore.actions.record_writes import planning
 from afore.actions.runs.diagnostics import shareable
@@ -17,6 +16,7 @@ from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.refs import RunRef
 from afore.base.text import counted
+from afore.base.values import replace
 from afore.runs.folder import run_ids
 from afore.runs.model import MANUAL, ROOT, Attempt, Goal, Run
 from afore.runs.plans import plan_change

@@ -1,11 +1,11 @@
 """Replaying finished runs under built-in policies, or the caller's own."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from afore.actions.runs.lookup import Runs, all_faults, sound
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
+from afore.base.values import replace
 from afore.runs.comparison import Comparison, compare
 from afore.runs.model import Goal, Run
 from afore.runs.policies import POLICIES, Policy

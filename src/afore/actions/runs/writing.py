@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from datetime import datetime
 
 from afore.actions.record_writes import planning
@@ -14,7 +13,7 @@ from afore.base.errors import AforeError, UsageError
 from afore.base.plans import Plan
 from afore.base.refs import RunRef
 from afore.base.text import storable
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.records.drafts import refuse_secrets
 from afore.records.naming import ids_for
 from afore.runs.faults import ATTEMPTS_FOLDER, FINISHED_FILE

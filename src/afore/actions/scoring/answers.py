@@ -1,7 +1,6 @@
 """Asking each question, and seeing where its answer comes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from enum import StrEnum
 
 from afore.actions.catalog import Catalog
@@ -10,7 +9,7 @@ from afore.actions.scoring.questions import Question
 from afore.actions.search import search
 from afore.base.environment import Environment
 from afore.base.refs import RecordRef, SessionRef, parse_ref
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.index.query import parse_query
 
 DEPTH = 10

@@ -4,7 +4,6 @@ import os
 import shutil
 import sys
 import sysconfig
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from afore.agents.contract import Agent
 from afore.agents.registry import AGENTS
 from afore.agents.wirings import Site, Wiring, can_be_wired, wiring_of
 from afore.base.environment import Environment
+from afore.base.values import replace
 from afore.wiring.commands import Launcher
 
 

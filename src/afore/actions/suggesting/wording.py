@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import field
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from afore.actions.episodes import EpisodeBrief, error_of, short_path
 from afore.actions.history import History
 from afore.actions.suggesting.findings import Failure, Rule, Saying, Sighting, spread
 from afore.archive.prompts import edited_before
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 from afore.history.episodes import Outcome
 from afore.records.model import Kind
 from afore.suggestions.scopes import likely_paths

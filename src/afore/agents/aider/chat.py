@@ -2,14 +2,15 @@
 
 import re
 import shlex
-from dataclasses import replace
 from itertools import pairwise
 
 from afore.agents.aider.proposals import Block, blocks_in, listing_change
 from afore.agents.aider.speakers import Speaker
 from afore.agents.paths import absolute
 from afore.agents.turns import TurnKeys
-from afore.history.events import Change, Event, EventKind, Operation
+from afore.base.values import replace
+from afore.history.events import Change, EventKind, Operation
+from afore.history.readings import Event
 
 _SHELL = re.compile(r"(?:/(?P<tool>run|test|git)\s+|!\s*)(?P<command>\S.*)", re.DOTALL)
 _MODE = re.compile(r"/(?:ask|code|architect|context|help)\s+(\S.*)", re.DOTALL)

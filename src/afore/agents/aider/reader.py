@@ -15,7 +15,8 @@ from afore.agents.contract import Transcript
 from afore.agents.lines import LONGEST_LINE, MEGABYTE
 from afore.agents.turns import checksum
 from afore.base.text import decode_saved
-from afore.history.events import Bookmark, Item, Problem, SessionFacts
+from afore.history.events import Bookmark, Problem, SessionFacts
+from afore.history.readings import Item
 
 _HEADING = re.compile(r"(?im)^[ \t\ufeff]*#[ \t]+aider chat started at[ \t]+(.*)$")
 

@@ -1,7 +1,5 @@
 """Claude Code's hooks."""
 
-from dataclasses import replace
-
 from afore.agents.dialects import (
     Dialect,
     Payload,
@@ -13,6 +11,7 @@ from afore.agents.dialects import (
     text_in,
     trigger_of,
 )
+from afore.base.values import replace
 
 _EVENTS = {
     "SessionStart": Trigger.START,

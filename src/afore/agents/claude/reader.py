@@ -14,7 +14,8 @@ from afore.agents.claude.tools import call_event, result_events
 from afore.agents.contract import Transcript
 from afore.agents.decoding import ANYTHING, as_json, as_text, decode, milliseconds
 from afore.agents.lines import Line, read_each_line
-from afore.history.events import Bookmark, Event, EventKind, Item, Relation, SessionFacts
+from afore.history.events import Bookmark, EventKind, Relation, SessionFacts
+from afore.history.readings import Event, Item
 
 _CONVERSATION = ("user", "assistant", "attachment", "system")
 _TITLES = ("custom-title", "agent-name", "ai-title")

@@ -14,7 +14,8 @@ from afore.agents.codex.results import Result, result_of
 from afore.agents.decoding import ANYTHING, MISSHAPEN, decode
 from afore.agents.patches import patch_changes, shell_patch_changes, update_changes
 from afore.agents.paths import absolute
-from afore.history.events import Change, Event, EventKind, Operation
+from afore.history.events import Change, EventKind, Operation
+from afore.history.readings import Event
 
 REQUESTS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
 RESPONSES = ("function_call_output", "custom_tool_call_output", "local_shell_call_output")

@@ -3,7 +3,6 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import replace
 
 from afore.agents.dialects import (
     Dialect,
@@ -17,6 +16,7 @@ from afore.agents.dialects import (
     text_in,
     trigger_of,
 )
+from afore.base.values import replace
 
 _EVENTS = {
     "SessionStart": Trigger.START,

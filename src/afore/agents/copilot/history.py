@@ -13,7 +13,8 @@ from afore.agents.copilot.tools import TOOLS, result_event
 from afore.agents.decoding import ANYTHING, as_text, milliseconds
 from afore.agents.moments import Moment
 from afore.agents.whole_files import decoded, document
-from afore.history.events import Event, EventKind, Item, Problem, SessionFacts
+from afore.history.events import EventKind, Problem, SessionFacts
+from afore.history.readings import Event, Item
 
 _TAGS = HostTags(("current_datetime", "reminder"))
 

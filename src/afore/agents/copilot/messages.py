@@ -5,7 +5,8 @@ from collections.abc import Callable
 from afore.agents.copilot.shapes import Data
 from afore.agents.copilot.tools import TOOLS, result_event
 from afore.agents.moments import Moment
-from afore.history.events import Event, EventKind
+from afore.history.events import EventKind
+from afore.history.readings import Event
 
 
 def _user(moment: Moment, data: Data) -> list[Event]:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 
 import yaml
@@ -15,7 +14,9 @@ from afore.agents.decoding import as_text, decode, milliseconds
 from afore.agents.lines import Line, items_in, read_each_line, read_lines
 from afore.agents.moments import Moment
 from afore.agents.whole_files import headless, opening
-from afore.history.events import Bookmark, Event, Item, Relation, SessionFacts
+from afore.base.values import replace
+from afore.history.events import Bookmark, Relation, SessionFacts
+from afore.history.readings import Event, Item
 
 _MOVES = ("session.start", "session.resume", "session.context_changed")
 _MOVE_MARKS = tuple(f'"{kind}"'.encode() for kind in _MOVES)

@@ -7,7 +7,8 @@ from afore.agents.arguments import arguments_text
 from afore.agents.boilerplate import HostTags
 from afore.agents.cursor.tools import changes_of, command_of, file_of, folder_of
 from afore.agents.turns import TurnKeys
-from afore.history.events import Event, EventKind
+from afore.history.events import EventKind
+from afore.history.readings import Event
 
 _QUERY = re.compile(r"(?:^|(?<=>))[ \t]*<user_query>(.*)</user_query>", re.DOTALL | re.MULTILINE)
 _HOST = HostTags((

@@ -7,7 +7,8 @@ from afore.agents.contract import Transcript
 from afore.agents.cursor import DATABASE
 from afore.agents.cursor.editor import read_database
 from afore.agents.cursor.transcripts import read_transcript
-from afore.history.events import Bookmark, Item
+from afore.history.events import Bookmark
+from afore.history.readings import Item
 
 
 def lineage(transcript: Transcript) -> None:  # noqa: ARG001 - Cursor marks no forks

@@ -14,7 +14,8 @@ from afore.agents.cursor.folders import folder_of_slug
 from afore.agents.cursor.plain_text import text_entries
 from afore.agents.decoding import ANYTHING, as_json, as_text, decode
 from afore.agents.lines import Line, items_in, read_lines
-from afore.history.events import Bookmark, Event, EventKind, Item, Problem, Relation, SessionFacts
+from afore.history.events import Bookmark, EventKind, Problem, Relation, SessionFacts
+from afore.history.readings import Event, Item
 
 _PATH = re.compile(
     r"(?:path|file|File|directory|Workspace Path)\"?(?:: ?|=)\"?((?:/|[A-Za-z]:[\\/])[^\"\r\n]*)"

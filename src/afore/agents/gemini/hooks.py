@@ -1,7 +1,6 @@
 """Gemini CLI's hooks."""
 
 import re
-from dataclasses import replace
 
 from afore.agents.dialects import (
     Answer,
@@ -16,6 +15,7 @@ from afore.agents.dialects import (
     text_in,
     trigger_of,
 )
+from afore.base.values import replace
 
 _EVENTS = {
     "SessionStart": Trigger.START,

@@ -7,7 +7,8 @@ from afore.agents.gemini.origins import Origin
 from afore.agents.gemini.shapes import Message, parts_of, texts_of
 from afore.agents.gemini.tools import SHELL, TOOLS, call_events
 from afore.agents.moments import Moment
-from afore.history.events import Event, EventKind
+from afore.history.events import EventKind
+from afore.history.readings import Event
 
 _TAGS = HostTags(("hook_context", "session_context"))
 _ATTACHED = "--- Content from referenced files ---"

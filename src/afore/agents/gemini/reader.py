@@ -4,7 +4,6 @@ Patches and rewinds are not applied. They say what the model is shown, not what 
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from msgspec import Raw
 
@@ -16,7 +15,9 @@ from afore.agents.gemini.shapes import DOCUMENT, ENTRY, MESSAGE, Entry, Update, 
 from afore.agents.lines import MEGABYTE, Line, items_in, read_lines
 from afore.agents.moments import Moment
 from afore.agents.whole_files import document, headless
-from afore.history.events import Bookmark, Event, EventKind, Item, Problem, SessionFacts
+from afore.base.values import replace
+from afore.history.events import Bookmark, EventKind, Problem, SessionFacts
+from afore.history.readings import Event, Item
 
 
 def read(transcript: Transcript, start: Bookmark) -> Iterator[Item]:

@@ -10,7 +10,8 @@ from afore.agents.gemini.shapes import Call, Part, parts_of, texts_of
 from afore.agents.moments import Moment, exited
 from afore.agents.paths import side_file
 from afore.agents.toolkits import Arguments, Toolkit, replacement
-from afore.history.events import Change, Event, EventKind, Operation
+from afore.history.events import Change, EventKind, Operation
+from afore.history.readings import Event
 
 SHELL = "run_shell_command"
 

@@ -19,7 +19,8 @@ from afore.agents.opencode.shapes import MESSAGE, PART, TYPED, Message, Part, St
 from afore.agents.opencode.stores import WAIT, Fetched, fetch
 from afore.agents.opencode.tools import tool_events
 from afore.agents.whole_files import decoded
-from afore.history.events import Bookmark, Event, EventKind, Item, Problem, Relation, SessionFacts
+from afore.history.events import Bookmark, EventKind, Problem, Relation, SessionFacts
+from afore.history.readings import Event, Item
 
 _BOOKKEEPING = ("step-start", "step-finish", "patch", "snapshot", "compaction", "retry", "agent")
 _CONVERSATION = ("text", "reasoning", "tool", "file", "subtask")

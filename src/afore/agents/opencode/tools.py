@@ -5,7 +5,8 @@ from afore.agents.moments import Moment, exited
 from afore.agents.opencode.shapes import Part, State
 from afore.agents.paths import side_file
 from afore.agents.toolkits import Arguments, Toolkit, replacement
-from afore.history.events import Change, Event, EventKind, Operation
+from afore.history.events import Change, EventKind, Operation
+from afore.history.readings import Event
 
 
 def _changes(tool: str, path: str, arguments: Arguments) -> tuple[Change, ...]:

@@ -11,7 +11,8 @@ from afore.agents.moments import Moment
 from afore.agents.pi.shapes import BODY, ENTRY, HEADER, Block, Message, text_of
 from afore.agents.pi.tools import TOOLS, result_event, typed_command
 from afore.agents.whole_files import headless, opening
-from afore.history.events import Bookmark, Event, EventKind, Item, Relation, SessionFacts
+from afore.history.events import Bookmark, EventKind, Relation, SessionFacts
+from afore.history.readings import Event, Item
 
 _BOOKKEEPING = ("session", "model_change", "thinking_level_change", "label", "custom")
 _ASIDES = {

@@ -4,21 +4,19 @@ from typing import Any
 
 import click
 
-from afore.actions.finding.hits import Filters, Source
-from afore.actions.search import DEFAULT_LIMIT, search
-from afore.actions.usage_log import note_search
+from afore.actions.finding.hits import Filters
+from afore.actions.search import DEFAULT_LIMIT
 from afore.cli import options
 from afore.cli.console import Console
+from afore.cli.searching import SOURCES, run_search
 from afore.history.events import EventKind
-from afore.render.search import render_search
 
-_SOURCES = {"records": Source.RECORD, "history": Source.HISTORY, "runs": Source.RUN}
 _SEARCHED_EVENTS = [k for k in EventKind if k not in (EventKind.CONTEXT, EventKind.UNKNOWN)]
 
 
 @click.command("search")
 @click.argument("query", nargs=-1, required=True)
-@click.option("--in", "sources", type=options.one_of(_SOURCES), multiple=True, help="Only there.")
+@click.option("--in", "sources", type=options.one_of(SOURCES), multiple=True, help="Only there.")
 @options.since
 @options.until
 @click.option(
@@ -52,9 +50,6 @@ def command(console: Console, /, query: tuple[str, ...], limit: int, **given: An
       afore search '"connection reset"' --event output --since 30d
       afore search retries --kind constraint
     """  # noqa: D301 - click reads the \b
-    given["sources"] = tuple(_SOURCES[name] for name in given["sources"])
+    given["sources"] = tuple(SOURCES[name] for name in given["sources"])
     given["events"] = tuple(map(EventKind, given["events"]))
-    result = search(console.env, " ".join(query), Filters(**given), limit=limit)
-    if limit:
-        note_search(console.env, result)
-    console.report(result, render_search, recalled=True)
+    run_search(console, query, Filters(**given), limit)

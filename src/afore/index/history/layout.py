@@ -7,13 +7,12 @@ bounds what tantivy can decide to merge, which at 2 GB took longer, and more mem
 
 import json
 import re
-from dataclasses import asdict
 from pathlib import Path
 
 import tantivy
 
 from afore.base.files import replace_file
-from afore.base.values import frozen
+from afore.base.values import frozen, shown_fields
 
 FORMAT = 2
 """Raise this when the fields or the text analysis change. The index is then built anew."""
@@ -55,7 +54,7 @@ def read_state(afore_home: Path, archive: str | None) -> IndexState | None:
 
 
 def write_state(afore_home: Path, state: IndexState) -> None:
-    replace_file(index_folder(afore_home) / "state.json", json.dumps(asdict(state)).encode())
+    replace_file(index_folder(afore_home) / "state.json", json.dumps(shown_fields(state)).encode())
 
 
 def build_schema() -> tantivy.Schema:

@@ -7,13 +7,12 @@ an ask and its answer, which no single event shows.
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from tantivy import Occur
 from tantivy import Query as Clause
 
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.index.history.layout import session_of, split_address
 from afore.index.history.matching import Matcher, PassageFilter
 from afore.index.history.reader import HistoryIndex

@@ -3,12 +3,12 @@
 import os
 import re
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import tantivy
 
 from afore.base.files import make_private_folder
+from afore.base.values import replace
 from afore.history.events import EventKind
 from afore.history.recalled import without_recalled
 from afore.history.stored import StoredEvent
