@@ -26,6 +26,10 @@ if TYPE_CHECKING:
 _MOST_LOGGED = 40
 
 
+class RebuiltRecordIndexError(Exception):
+    """An index of records was found damaged, and was built again."""
+
+
 class Visit(ExitStack):
     """What each moment works with. Nothing is opened until a moment asks for it."""
 
@@ -69,7 +73,13 @@ class Visit(ExitStack):
     def stock(self) -> "Stock":
         from afore.actions.packing.stock import open_stock  # noqa: PLC0415 - some need no record
 
-        return self.enter_context(open_stock(self.env))
+        stock = self.enter_context(open_stock(self.env))
+        self.callback(self._note_damage, stock)
+        return stock
+
+    def _note_damage(self, stock: "Stock") -> None:
+        if stock.catalog.was_damaged:
+            record_failure(self.env, "hook", RebuiltRecordIndexError())
 
     def attempt(self, step: Callable[["Visit"], None]) -> None:
         """A step that fails leaves a trace, and costs the agent only that step."""

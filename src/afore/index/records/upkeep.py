@@ -40,6 +40,7 @@ class Upkeep:
         # Should two folders share a name, they only take turns: rows are known by their full path.
         folder = os.fsencode(shelf.folder)
         self.path = index_folder(afore_home) / f"{zlib.crc32(folder):08x}{len(folder):x}.db"
+        self.was_damaged = False
         self._left_out: list[str] = []
         self._unreadable: dict[str, str] = {}
 
@@ -62,6 +63,7 @@ class Upkeep:
             except sqlite3.DatabaseError as error:
                 if not is_unusable(error):
                     break
+                self.was_damaged |= not isinstance(error, _OtherFormatError)
                 with suppress(OSError):
                     _remove(self.path)
         if not anew:
