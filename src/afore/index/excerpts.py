@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from afore.index.analysis import index_text, is_unspaced
@@ -27,7 +28,7 @@ def highlights(text: str, query: Query) -> list[tuple[int, int]]:
 
 def terms_in(text: str, query: Query) -> frozenset[Term]:
     """The query's single words that `text` has, in any form."""
-    present = {stem for its in _wanted_words(text, query).values() for stem in its}
+    present = {stem for found in _occurrences(text, query) for stem in found.stems}
     return frozenset(t for t in query.terms if len(t.stems) == 1 and t.stems[0] in present)
 
 
@@ -44,37 +45,42 @@ def excerpt(text: str, query: Query, length: int = EXCERPT_LENGTH) -> str:
     return ("…" if start else "") + text[start:end].strip() + ("…" if end < len(text) else "")
 
 
-def _wanted_words(text: str, query: Query) -> dict[str, frozenset[str]]:
-    """Each word of `text` that holds some of the query's stems, and those stems."""
-    wanted = {stem for term in query.terms for stem in term.stems}
-    # A word shares its first letters with its stem, which spares most words the analysis.
-    openings = {word[:3] for term in query.terms for word in (*term.words, *term.stems)}
-    known = {}
-    for word in set(_WORD.findall(text)):
-        lower = word.lower()
-        is_plain = word.isascii() and word.isalnum()
-        if is_plain and (
-            lower[:3] not in openings and (word == lower or not any(o in lower for o in openings))
-        ):
-            continue
-        if its := wanted.intersection(
-            stems([lower] if is_plain and word == lower else index_text(word).split())
-        ):
-            known[word] = frozenset(its)
-    return known
-
-
 def _occurrences(text: str, query: Query) -> Iterator[_Occurrence]:
-    known = _wanted_words(text, query)
-    for match in _WORD.finditer(text):
-        if not known.get(word := match[0]):
-            continue
-        if not any(map(is_unspaced, word)):
-            yield _Occurrence(match.start(), match.end(), known[word])
-            continue
-        for at, character in enumerate(word, match.start()):
-            if character in known[word]:
-                yield _Occurrence(at, at + 1, frozenset(character))
+    wanted = {stem for term in query.terms for stem in term.stems}
+    for word in _likely_words(text, query):
+        found = _stems_in(word[0]) & wanted
+        if found and not any(map(is_unspaced, word[0])):
+            yield _Occurrence(word.start(), word.end(), found)
+        elif found:
+            places = enumerate(word[0], word.start())
+            yield from (_Occurrence(at, at + 1, frozenset(c)) for at, c in places if c in found)
+
+
+def _likely_words(text: str, query: Query) -> Iterator[re.Match[str]]:
+    """A word shares its first letters with its stem, which spares most words the analysis."""
+    openings = {word[:3] for term in query.terms for word in (*term.words, *term.stems)}
+    # With one character for each, offsets stay the same. "?" marks what may fold to anything.
+    plain = text.replace("?", " ").encode("ascii", "replace").lower().decode()
+    places = []
+    for sign in {"?", "c++", "g++", "c#", "f#"}.union(filter(str.isascii, openings)):
+        at = plain.find(sign)
+        while at >= 0:
+            places.append(at)
+            at = plain.find(sign, at + 1)
+    done = 0
+    for at in sorted(places):
+        start = at
+        while start > done and text[start - 1].isalnum():
+            start -= 1
+        if at >= done and (word := _WORD.match(text, start)):
+            done = word.end()
+            yield word
+
+
+@lru_cache(maxsize=4096)
+def _stems_in(word: str) -> frozenset[str]:
+    is_simple = word.isascii() and word.isalnum() and word.islower()
+    return frozenset(stems([word] if is_simple else index_text(word).split()))
 
 
 def _densest(found: list[_Occurrence], length: int) -> tuple[int, int]:

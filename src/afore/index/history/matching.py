@@ -18,6 +18,7 @@ _MOST_FORMS = 6
 _MOST_PHRASINGS = 2
 _MOST_QUOTED = 64
 _MOST_CORRECTED = 3
+_PASSAGES_SCORED = 50_000
 # Rarity is counted in passages, but sessions are ranked, and among those words differ less.
 _FLATTENING = 0.6
 # What a match is worth when it is not the word as typed.
@@ -52,6 +53,13 @@ class Matcher:
         self.worths = Weights({t: its**_FLATTENING for t, its in self.weights.of.items()})
         """What each term adds to a score. Coverage goes by `weights`."""
         self.pair_worths = {pair: self._mean_weight(pair) ** _FLATTENING for pair in query.pairs}
+        self.leading = self._rarest()
+        """The terms that bring a passage in. The others only add to its score."""
+
+    def lead_with_all(self) -> bool:
+        """Let every term bring in passages, and tell whether any did not before."""
+        before, self.leading = self.leading, set(self._query.terms)
+        return before != self.leading
 
     def clause(self, shard: int, term: Term) -> Clause | None:
         """A query that scores 1 for one plain occurrence of `term`, if the shard may have one."""
@@ -110,6 +118,17 @@ class Matcher:
             if meant := self._vocabulary.correction(term.words[0]):
                 self._ways[term] = self._vocabulary.spellings(meant)[:_MOST_FORMS]
         return {term for term in absent if self._ways[term]}
+
+    def _rarest(self) -> set[Term]:
+        """As many terms as can be gone through quickly: in all but a large index, every one."""
+        rarest, passages = set[Term](), 0
+        for term in sorted(self._query.terms, key=lambda term: -self.weights.of[term]):
+            count = sum(map(self._vocabulary.count, self._ways[term]))
+            if passages and passages + count > _PASSAGES_SCORED:
+                break
+            rarest.add(term)
+            passages += count
+        return rarest
 
     def _quoted(self, phrase: Term) -> Clause:
         as_typed = [[(word,), *self._vocabulary.splits(word)] for word in phrase.words]

@@ -7,11 +7,13 @@ an ask and its answer, which no single event shows.
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import NamedTuple
 
-from tantivy import Occur
+from tantivy import Occur, Searcher
 from tantivy import Query as Clause
 
+from afore.base.threads import side_by_side
 from afore.base.values import frozen, replace
 from afore.index.history.layout import session_of, split_address
 from afore.index.history.matching import Matcher, PassageFilter
@@ -73,6 +75,8 @@ def rank_sessions(
     """The best `limit` sessions. `lengths` counts the events of sessions."""
     matcher = Matcher(index, query)
     candidates = _candidates(index, matcher, wanted, limit) if limit else {}
+    if len(candidates) < limit and matcher.lead_with_all():
+        candidates = _candidates(index, matcher, wanted, limit)
     sizes = lengths(list(candidates)[: max(limit, _SCORED_SESSIONS)])
     spread = _spread(index, matcher, replace(wanted, sessions=sizes)) if sizes else {}
     usual = sum(sizes.values()) / max(len(sizes), 1)
@@ -105,15 +109,21 @@ def _candidates(
 
 
 def _any_term(matcher: Matcher, shard: int) -> Clause | None:
-    scored = []
-    for term, weight in matcher.worths.of.items():
+    """Scores passages that have one of the terms that are rare enough to go through."""
+    leads, others = list[Clause](), list[Clause]()
+    for term, worth in matcher.worths.of.items():
         if clause := matcher.clause(shard, term):
-            scored.append(Clause.boost_query(clause, weight * (1 - PRESENCE)))
-            scored.append(Clause.const_score_query(clause, weight * PRESENCE))
-    for pair, weight in matcher.pair_worths.items():
-        if scored and (clause := matcher.clause(shard, pair)):
-            scored.append(Clause.boost_query(clause, weight * PAIR_SHARE))
-    return Clause.boolean_query([(Occur.Should, each) for each in scored]) if scored else None
+            (leads if term in matcher.leading else others).extend([
+                Clause.boost_query(clause, worth * (1 - PRESENCE)),
+                Clause.const_score_query(clause, worth * PRESENCE),
+            ])  # fmt: skip
+    for pair, worth in matcher.pair_worths.items():
+        if clause := matcher.clause(shard, pair):
+            others.append(Clause.boost_query(clause, worth * PAIR_SHARE))
+    if not leads:
+        return None
+    lead = Clause.boolean_query([(Occur.Should, clause) for clause in leads])
+    return Clause.boolean_query([(Occur.Must, lead), *((Occur.Should, c) for c in others)])
 
 
 def _spread(
@@ -139,13 +149,16 @@ def _best(
 ) -> list[_Posting]:
     """The passages that score best over all shards, each of which has its own clause."""
     rows: list[tuple[float, int, int]] = []
-    for shard, clause in zip(index.shards, clauses, strict=True):
-        if clause:
-            whole = Clause.boolean_query([(Occur.Must, clause), *conditions])
-            hits = shard.search(whole, limit, count=False).hits
-            places = [place for _, place in hits]
-            columns = (shard.fast_field_values(name, places) for name in ("address", "turn"))
-            rows += zip([score for score, _ in hits], *columns, strict=True)
+
+    def search(shard: Searcher, clause: Clause) -> None:
+        whole = Clause.boolean_query([(Occur.Must, clause), *conditions])
+        hits = shard.search(whole, limit, count=False).hits
+        places = [place for _, place in hits]
+        columns = [shard.fast_field_values(name, places) for name in ("address", "turn")]
+        rows.extend(list(zip([score for score, _ in hits], *columns, strict=True)))
+
+    pairs = zip(index.shards, clauses, strict=True)
+    side_by_side([partial(search, shard, clause) for shard, clause in pairs if clause])
     rows.sort(reverse=True)
     return [_Posting(score, address, turn >> 1, turn & 1) for score, address, turn in rows[:limit]]
 

@@ -1,6 +1,7 @@
 """How the history index spells a word, and how often it has it."""
 
 import math
+import os
 from collections.abc import Iterator
 from itertools import islice
 
@@ -15,6 +16,7 @@ Words = tuple[str, ...]
 _MOST_PARTS = 4
 _MOST_SPLITS_TRIED = 12
 _SHORTEST_SPLIT = 4
+_TELLING_START = 5
 
 
 class Vocabulary:
@@ -48,7 +50,7 @@ class Vocabulary:
     def spellings(self, word: str) -> list[Words]:
         """The ways that the index has `word`: as typed first, then the commonest."""
         if word not in self._spellings:
-            present = [(form,) for form in forms(word) if self.count((form,))] + self.splits(word)
+            present = [(form,) for form in self._present(forms(word))] + self.splits(word)
             present.sort(key=lambda words: ("".join(words) != word, -self.count(words)))
             self._spellings[word] = present
         return self._spellings[word]
@@ -65,6 +67,15 @@ class Vocabulary:
         """The commonest word that is one slip away from `word`."""
         present = [guess for guess in slips(word) if self.count((guess,))]
         return max(present, key=lambda guess: self.count((guess,)), default=None)
+
+    def _present(self, guesses: list[str]) -> list[str]:
+        """Those that the index has. If they share a long start, one look at it rules most out."""
+        start = os.path.commonprefix(guesses)  # noqa: RUF071 - these are words, not paths
+        if len(guesses) > 1 and len(start) >= _TELLING_START:
+            shards = self._index.shards
+            known = {word for shard in shards for word, _ in shard.terms_with_prefix("text", start)}
+            guesses = [guess for guess in guesses if guess in known]
+        return [guess for guess in guesses if self.count((guess,))]
 
     def _cuts(self, word: str, most_parts: int, shortest: int = 2) -> Iterator[Words]:
         if self.count((word,)):
