@@ -1,4 +1,4 @@
-"""Afore's table in a TOML settings file."""
+"""Afore's table, and its presets, in a TOML settings file."""
 
 import re
 import tomllib
@@ -109,6 +109,38 @@ class Table:
         document: Any = tomlkit.parse(text)
         del document[self.parent][self.name]
         return tomlkit.dumps(document)
+
+
+@frozen
+class Preset:
+    """A top-level number that afore sets only if nobody has. Once edited, it is the user's."""
+
+    key: str
+    value: int
+
+    @property
+    def _line(self) -> str:
+        return f"{self.key} = {self.value}  # Set by afore."
+
+    def add(self, draft: Draft) -> None:
+        if self.key not in read_toml(draft.text):
+            # Further down it could fall into a table. Editors want `#:schema` to stay first.
+            directive = re.match(r"#:.*\n", draft.text)
+            at = directive.end() if directive else 0
+            draft.text = draft.text[:at] + self._line + draft.newline + draft.text[at:]
+            draft.tell((self.key,), None, self.value)
+
+    def remove(self, draft: Draft) -> None:
+        if (text := self._without(draft.text)) is not None:
+            draft.text = text
+            draft.tell((self.key,), self.value, None)
+
+    def is_in(self, text: str) -> bool:
+        return self._without(text) is not None
+
+    def _without(self, text: str) -> str | None:
+        rest, count = re.subn(rf"(?m)^{re.escape(self._line)}(\r?\n|\Z)", "", text, count=1)
+        return rest if count and self.key in read_toml(text).keys() - read_toml(rest) else None
 
 
 def read_toml(text: str) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from afore.wiring.drafts import Keys
 from afore.wiring.json_parts import Hooks
 from afore.wiring.json_text import JsonText
 from afore.wiring.jsonc import value_at
-from afore.wiring.toml_parts import Table, read_toml
+from afore.wiring.toml_parts import Preset, Table, read_toml
 
 # Trust is given to an entry's exact content and place. Any change here withdraws every user's.
 EVENTS = dict.fromkeys(
@@ -23,6 +23,10 @@ EVENTS = dict.fromkeys(
 )
 _TIMEOUT_SECONDS = 10
 _LAST_TIMEOUT_SECONDS = 3  # The most that Codex accepts for the end of a session.
+
+# Codex asks the model without the tools of a server that takes over a second to start.
+# `required = true` would make it wait too, but then it cannot start once afore is uninstalled.
+_PATIENCE = Preset("mcp_optional_startup_grace_ms", 8000)
 
 _TRUST = 'Start `codex` and trust afore\'s hooks when it says "Hooks need review".'
 
@@ -39,12 +43,17 @@ def wiring(site: Site) -> Wiring:
     server = Table("mcp_servers", "afore", site.server(env_vars=list(site.forwarded)))
     usual, override = (root or home) / "AGENTS.md", (root or home) / "AGENTS.override.md"
     read = override if text_of(override).strip() else usual
+    waiting = () if root else (Placement(_PATIENCE, (folder / "config.toml",)),)
     return Wiring(
         folder=folder,
         programs=("codex",),
         hooks=Placement(hooks, (folder / "hooks.json",)),
         server=Placement(server, (folder / "config.toml",)),
-        rest=(instructions(read, others=(usual, override)), skill((root or env.home) / ".agents")),
+        rest=(
+            *waiting,
+            instructions(read, others=(usual, override)),
+            skill((root or env.home) / ".agents"),
+        ),
         windows_shell=Shell.CMD,
         next_steps=(f"{_TRUST} Until then Codex skips them, and `codex exec` does not say so.",),
         obstacles=partial(_untrusted, hooks, folder / "hooks.json", home / "config.toml"),
