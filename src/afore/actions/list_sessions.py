@@ -83,12 +83,17 @@ class Selection:
 
 
 def list_sessions(
-    env: Environment, selection: Selection | None = None, *, limit: int | None = None
+    env: Environment,
+    selection: Selection | None = None,
+    *,
+    limit: int | None = None,
+    offset: int = 0,
 ) -> SessionList:
     """The sessions of every agent, forks and subagents included."""
     with open_history(env) as history:
         scope, wanted = (selection or Selection()).resolve(history)
-        items = [summarise(history, s) for s in find_sessions(history.archive, wanted, limit)]
+        found = find_sessions(history.archive, wanted, None if limit is None else offset + limit)
+        items = [summarise(history, session) for session in found[offset:]]
         total = len(session_rows(history.archive, wanted))
         return SessionList(tuple(items), total, scope, tuple(history.warnings))
 

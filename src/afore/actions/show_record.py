@@ -72,13 +72,13 @@ class ShownRecord(ListedRecord):
 def show_record(env: Environment, ref: RecordRef, *, all_projects: bool = False) -> ShownRecord:
     with open_catalog(env, all_projects=all_projects) as catalog:
         if entry := catalog.find(ref):
-            return _shown(env, catalog, entry, ref.section)
+            return shown_record(env, catalog, entry, ref.section)
         hint = near_names(catalog, ref)
     if not all_projects:
         # A search of all projects prints refs of theirs, and `show` opens every ref printed.
         with open_catalog(env, all_projects=True) as catalog:
             if entry := catalog.find(ref):
-                return _shown(env, catalog, entry, ref.section)
+                return shown_record(env, catalog, entry, ref.section)
     raise AforeError(f"No record is called {replace(ref, section=None)}.", hint=hint)
 
 
@@ -92,7 +92,7 @@ def near_names(catalog: Catalog, ref: RecordRef) -> str:
     return f"Near names: {', '.join(names)}." if names else "`afore list records` lists them."
 
 
-def _shown(env: Environment, catalog: Catalog, entry: Entry, anchor: str | None) -> ShownRecord:
+def shown_record(env: Environment, catalog: Catalog, entry: Entry, anchor: str | None) -> ShownRecord:
     record, parsed = entry.record, catalog.read(entry)
     headed = [section for section in parsed.sections if section.anchor]
     section = _section(entry, headed, anchor) if anchor else None

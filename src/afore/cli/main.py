@@ -34,6 +34,7 @@ COMMANDS = (
     "eval",
     "hook",
     "mcp",
+    "web",
 )
 
 

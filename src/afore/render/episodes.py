@@ -8,7 +8,7 @@ from afore.history.episodes import Outcome
 from afore.render.style import Style
 
 _LOOKS = {Outcome.FIXED: "green", Outcome.OPEN: "red"}
-_VERDICTS = {
+VERDICTS = {
     Outcome.FIXED: "the same command then passed",
     Outcome.FLAKY: "passed again with no change in this session: flaky, or mended elsewhere",
     Outcome.UNVERIFIED: "the command was not seen to pass",
@@ -35,7 +35,7 @@ def episode_lines(episode: EpisodeBrief, style: Style, *, with_ref: bool = True)
         label = style.paint("fix:" if episode.verified else "tried:", "dim")
         lines.append(f"{label} {style.paint('; '.join(changes))}")
     commit = episode.commit and f"commit {episode.commit.sha} {clip(episode.commit.subject, 60)}"
-    verdict = style.details(_VERDICTS[episode.outcome], commit, with_ref and episode.ref)
+    verdict = style.details(VERDICTS[episode.outcome], commit, with_ref and episode.ref)
     return [*lines, f"{outcome_label(episode, style)}: {verdict}"]
 
 
@@ -74,7 +74,7 @@ def render_episode(episode: EpisodeReport, style: Style) -> str:
         lines += entry("fix" if episode.verified else "tried", f"{_at(fix.ref)} {_subject(fix)}")
         lines += [f"    {style.paint(line, _DIFF_LOOKS.get(line[:1]))}" for line in _diff(fix)]
     lines += entry("and", counted(episode.more_fixes, "more change") * bool(episode.more_fixes))
-    lines += entry("outcome", f"{_at(episode.verification or '')} {_VERDICTS[episode.outcome]}")
+    lines += entry("outcome", f"{_at(episode.verification or '')} {VERDICTS[episode.outcome]}")
     if commit := episode.commit:
         lines += entry("commit", f"{_at(commit.ref)} {commit.sha} {commit.subject}")
     return "\n".join(lines)

@@ -4,7 +4,7 @@ from afore.actions.provenance.work import Work
 from afore.history.fate import Fate
 from afore.render.style import Style
 
-_PHRASES = {
+PHRASES = {
     Fate.PRESENT: ("still present", "green"),
     Fate.CHANGED: ("changed since", "yellow"),
     Fate.GONE: ("gone from the work tree", "red"),
@@ -14,7 +14,7 @@ _MOST_NAMES = 2
 
 
 def work_phrase(work: Work, style: Style) -> str:
-    phrase, look = _PHRASES[work.state]
+    phrase, look = PHRASES[work.state]
     notes = [f"now {file.now}" for file in work.files if file.now]
     if work.state is Fate.CHANGED and len(work.files) > 1:
         notes = [f.path for f in work.files if f.state in (Fate.CHANGED, Fate.GONE)]

@@ -1,0 +1,90 @@
+"""The viewer's addresses, and how a page's failure becomes an error page."""
+
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from afore.base.environment import Environment
+from afore.base.errors import AforeError, UsageError
+from afore.base.failures import explained
+from afore.web.gate import Gate, Keys, is_same
+from afore.web.pages import editing, forgetting, overview, records, review, runs, search, sessions
+from afore.web.visit import Site, Visit
+
+Page = Callable[[Visit], Response]
+
+READS: dict[str, Page] = {
+    "/": overview.overview,
+    "/health": overview.health,
+    "/search": search.results,
+    "/records": records.listing,
+    "/record/{id:path}": records.record,
+    "/why": records.file,
+    "/sessions": sessions.listing,
+    "/session/{id:path}": sessions.timeline,
+    "/event/{id:path}": sessions.event,
+    "/review": review.queue,
+    "/runs": runs.listing,
+    "/run/{id}": runs.run,
+    "/edit": editing.open_record,
+    "/reword": editing.open_suggestion,
+    "/forget": forgetting.preview,
+}
+WRITES: dict[str, Page] = {
+    "/accept": review.accept_item,
+    "/dismiss": review.dismiss_item,
+    "/confirm": review.confirm_record,
+    "/retire": review.retire_record,
+    "/edit": editing.save_record,
+    "/reword": editing.save_suggestion,
+    "/forget": forgetting.erase,
+}
+
+
+def create_app(env: Environment, keys: Keys) -> ASGIApp:
+    site = Site(env, keys)
+
+    def unrouted(request: Request, error: Exception) -> Response:
+        status = error.status_code if isinstance(error, HTTPException) else 500
+        seen = "There is no page at this address."
+        seen = seen if status == 404 else f"This address does not take a {request.method} request."
+        return Visit(site, request, {}).failed(AforeError(seen), status)
+
+    routes = [
+        *(_route(site, "GET", path, page) for path, page in READS.items()),
+        *(_route(site, "POST", path, page) for path, page in WRITES.items()),
+        Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+    ]
+    return Gate(Starlette(routes=routes, exception_handlers={HTTPException: unrouted}), keys)
+
+
+def _route(site: Site, method: str, path: str, page: Page) -> Route:
+    async def endpoint(request: Request) -> Response:
+        body = await request.body() if method == "POST" else b""
+        form = dict(parse_qsl(body.decode("utf-8", "replace")))
+        return await run_in_threadpool(_answer, Visit(site, request, form), page)
+
+    return Route(path, endpoint, methods=[method])
+
+
+def _answer(visit: Visit, page: Page) -> Response:
+    is_write = visit.request.method == "POST"
+    if is_write and not is_same(visit.form.get("proof"), visit.proof):
+        refusal = "This form is not from this run of the viewer. Nothing was written."
+        return visit.failed(AforeError(refusal, hint="Reload the page."), 403)
+    try:
+        visit.enter_scope()
+        return page(visit)
+    except Exception as error:  # noqa: BLE001 - the user never gets a traceback
+        expected = 400 if isinstance(error, UsageError) else 409 if is_write else 404
+        status = expected if isinstance(error, AforeError) else 500
+        return visit.failed(explained(visit.env, "web", error), status)

@@ -1,0 +1,73 @@
+"""Stored text as HTML. Whatever it holds stays text."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from afore.actions.show_record import SectionSummary
+from afore.index.excerpts import highlights
+from afore.index.query import Query
+
+_SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_DIFF_CLASSES = (("=== ", "file"), ("@@", "hunk"), ("+", "added"), ("-", "removed"))
+
+
+def is_safe_link(url: str) -> bool:
+    return _SAFE_LINK.match(url) is not None
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:  # noqa: N802 - the library's name
+        return is_safe_link(url)
+
+
+_MARKDOWN = _Markdown("js-default", {"html": False}).disable("image")
+
+
+def markdown(
+    text: str, title: str | None = None, sections: Iterable[SectionSummary] = ()
+) -> Markup:
+    """Without raw HTML or images. A record's `title` is left out: the page has it already."""
+    tokens = _MARKDOWN.parse(text)
+    if title is not None and tokens and tokens[0].tag == "h1":
+        tokens = tokens[3:]
+    anchors = {each.heading: each.ref.partition("#")[2] for each in reversed(list(sections))}
+    for place, token in enumerate(tokens):
+        if token.type == "heading_open" and (anchor := anchors.pop(tokens[place + 1].content, "")):
+            token.attrSet("id", f"s-{anchor}")
+        _tame(token)
+    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))  # noqa: S704 - escaped
+
+
+def _tame(token: Token) -> None:
+    token.attrs.pop("style", None)  # A table's alignment, which the content policy forbids.
+    if token.tag == "h1":
+        token.tag = "h2"
+    for child in token.children or ():
+        if child.type == "link_open":
+            child.attrSet("rel", "noopener noreferrer")
+
+
+def marked(text: str, terms: Query) -> Markup:
+    """With the words of a query highlighted."""
+    parts, done = [], 0
+    for start, end in highlights(text, terms):
+        parts += [escape(text[done:start]), Markup("<mark>%s</mark>") % text[start:end]]
+        done = end
+    return Markup().join([*parts, text[done:]])
+
+
+def ticks(sentence: str) -> Markup:
+    """One of afore's own sentences, with what is between backticks set as code."""
+    parts = re.split(r"`([^`\n]+)`", sentence)
+    return Markup().join(Markup("<code>%s</code>") % p if n % 2 else p for n, p in enumerate(parts))
+
+
+def diff_rows(diff: str) -> Iterator[tuple[str, str]]:
+    """Each line, after its class."""
+    for line in diff.split("\n"):
+        look = next((name for sign, name in _DIFF_CLASSES if line.startswith(sign)), "")
+        yield look, line[4:] if look == "file" else line

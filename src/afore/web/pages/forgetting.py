@@ -1,0 +1,54 @@
+"""Forgetting a record, a session or an event. Only a preview's own form can erase."""
+
+from starlette.responses import Response
+
+from afore.actions.forget import Unwanted, forget
+from afore.actions.forget_records import Mode, UnwantedRecords, forget_records
+from afore.base.errors import AforeError, UsageError
+from afore.base.refs import RecordRef, SessionRef, parse_ref
+from afore.base.text import counted
+from afore.web.gate import is_same
+from afore.web.pages.review import way_back
+from afore.web.visit import Visit
+
+
+def preview(visit: Visit) -> Response:
+    unwanted, records, history = _unwanted(visit), None, None
+    if isinstance(unwanted, UnwantedRecords):
+        records = forget_records(visit.env, unwanted)
+    else:
+        history = forget(visit.env, unwanted)
+    return visit.page(
+        "forget.html",
+        records=records,
+        history=history,
+        previewed=_signature(visit, records.plan if records else ""),
+        back=way_back(visit, visit.link(visit.text("ref"))),
+    )
+
+
+def erase(visit: Visit) -> Response:
+    unwanted, plan = _unwanted(visit), visit.form.get("plan", "")
+    if not is_same(visit.form.get("previewed"), _signature(visit, plan)):
+        raise AforeError("This was not previewed. Nothing was erased.")
+    if isinstance(unwanted, UnwantedRecords):
+        records = forget_records(visit.env, unwanted, apply=True, plan=plan)
+        notice = " ".join([f"Forgot {counted(len(records.items), 'record')}.", *records.warnings])
+        return visit.done(notice, way_back(visit, visit.url("/records")))
+    history = forget(visit.env, unwanted, apply=True)
+    events = counted(sum(loss.erased_events for loss in history.sessions), "event")
+    return visit.done(" ".join([f"Forgot {events}.", *history.warnings]), visit.url("/sessions"))
+
+
+def _unwanted(visit: Visit) -> UnwantedRecords | Unwanted:
+    ref = parse_ref(visit.text("ref"))
+    if isinstance(ref, RecordRef):
+        [mode] = visit.chosen("mode", Mode) or [Mode.SOFT]
+        return UnwantedRecords(refs=[str(ref)], mode=mode, unlink=True)
+    if isinstance(ref, SessionRef):
+        return Unwanted(ref=ref)
+    raise UsageError(f"{ref} is a run. Records, sessions and events can be forgotten.")
+
+
+def _signature(visit: Visit, plan: str) -> str:
+    return visit.site.keys.sign("forget", visit.scope, visit.text("ref"), visit.text("mode"), plan)

@@ -1,0 +1,52 @@
+"""The Jinja environment, and the filters that templates may use."""
+
+import re
+from datetime import date, datetime
+
+import jinja2
+
+from afore.base.text import clip, counted
+from afore.records.citations import without_stamp
+from afore.render.episodes import VERDICTS
+from afore.render.fate import PHRASES
+from afore.runs.model import figure
+from afore.web import markup
+
+_HISTORY_OR_RUN = re.compile(r"session:[^@\s]+(@[0-9]{1,9})?|run:[^/\s]+(/\S+)?")
+
+
+def load_templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("afore.web"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(
+        clip=clip,
+        counted=counted,
+        day=day,
+        diff_rows=markup.diff_rows,
+        fate=lambda state: PHRASES[state][0],
+        figure=figure,
+        grouped="{:,}".format,
+        markdown=markup.markdown,
+        marked=markup.marked,
+        minute=_minute,
+        ticks=markup.ticks,
+        verdict=VERDICTS.__getitem__,
+        without_stamp=without_stamp,
+    )
+    templates.tests["safe_link"] = markup.is_safe_link
+    templates.tests["history_or_run"] = _HISTORY_OR_RUN.fullmatch
+    return templates
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%b %Y}"
+
+
+def _minute(when: datetime) -> str:
+    return f"{day(when)}, {when:%H:%M}"

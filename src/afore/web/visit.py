@@ -1,0 +1,147 @@
+"""One request as a page sees it: its scope, its parameters, and the ways to answer it."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import quote, urlencode
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+
+from afore.agents.registry import calling_agent
+from afore.base.environment import Environment
+from afore.base.errors import AforeError, UsageError
+from afore.base.projects import Project, Projects
+from afore.base.refs import RecordRef, SessionRef, parse_ref
+from afore.web.gate import Keys
+from afore.web.slow_parts import SlowParts
+from afore.web.templating import load_templates
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+EVERYWHERE = "*"
+_NOTICES_KEPT = 20
+_PASSING = ("token", "said", "wait")
+
+
+class Site:
+    """What outlives a request."""
+
+    def __init__(self, env: Environment, keys: Keys) -> None:
+        self.env = env
+        self.keys = keys
+        self.templates = load_templates()
+        self.slow_parts = SlowParts()
+        self.notices: dict[str, str] = {}
+        """What a write did, for the next page. Kept here, so that no link can put words in it."""
+
+
+class Visit:
+    """Templates know this as `visit`."""
+
+    def __init__(self, site: Site, request: Request, form: Mapping[str, str]) -> None:
+        self.site = site
+        self.request = request
+        self.form = form
+        self.env = replace(site.env, now=datetime.now(UTC))
+        self.agent = calling_agent(self.env)
+        self.proof = site.keys.sign("form")
+        self.scope = ""
+        """As the address has it. Empty for where the server was started."""
+        self.project: Project | None = None
+        self.projects: list[Project] = []
+        self.has_checkout = False
+
+    def enter_scope(self) -> None:
+        """Act as if started in the scope's checkout; or outside any, where actions see all."""
+        projects, scope = Projects(self.env), self.text("scope")
+        here = projects.current()
+        self.projects = sorted(projects.known, key=lambda project: project.name.casefold())
+        self.project = None if scope == EVERYWHERE else projects.required(scope) if scope else here
+        self.scope, self.has_checkout = scope, self.project is not None
+        if self.project != here:
+            checkout = projects.checkout_of(self.project) if self.project else None
+            self.has_checkout = checkout is not None
+            self.env = self.env.at(checkout.root if checkout else Path(self.env.home.anchor))
+
+    @property
+    def absent_project(self) -> str | None:
+        """The id of the scope's project if it has no checkout, so that it has to be named."""
+        return self.project.id if self.project and not self.has_checkout else None
+
+    @property
+    def subject(self) -> str:
+        """The id in the path."""
+        return str(self.request.path_params["id"])
+
+    @property
+    def given(self) -> set[str]:
+        """The names of the parameters that have a value."""
+        return {name for name, value in self.request.query_params.items() if value}
+
+    def short(self, path: Path | str) -> str:
+        """A path from `~`, if it is in the home folder."""
+        home, whole = self.env.home, Path(path)
+        return str("~" / whole.relative_to(home) if whole.is_relative_to(home) else whole)
+
+    def text(self, name: str) -> str:
+        return self.request.query_params.get(name, "").strip()
+
+    def number(self, name: str, default: int = 0) -> int:
+        written = self.text(name)
+        if written and not (written.isascii() and written.isdigit() and len(written) < 10):
+            raise UsageError(f"`{name}` is {written!r}, and a whole number is needed.")
+        return int(written or default)
+
+    def chosen(self, name: str, choices: type[Choice]) -> tuple[Choice, ...]:
+        """The one value that is given, if any is."""
+        written = self.text(name)
+        if written and written not in list(choices):
+            raise UsageError(f"`{name}` is {written!r}.", hint=f"Use {', '.join(choices)}.")
+        return (choices(written),) if written else ()
+
+    def url(self, path: str, /, **values: object) -> str:
+        """An address in the same scope."""
+        query = urlencode({k: v for k, v in {"scope": self.scope, **values}.items() if v})
+        return f"{quote(path, safe='/:@', errors='replace')}{'?' * bool(query)}{query}"
+
+    def here(self, **changes: object) -> str:
+        """This address, with some parameters changed."""
+        kept = {k: v for k, v in self.request.query_params.items() if k not in _PASSING}
+        return self.url(self.request.scope["path"], **{**kept, **changes})
+
+    def link(self, written: str) -> str:
+        """The page of a ref."""
+        ref = parse_ref(written)
+        if isinstance(ref, RecordRef):
+            section = f"#s-{quote(ref.section)}" if ref.section else ""
+            return self.url(f"/record/{replace(ref, section=None)}") + section
+        if isinstance(ref, SessionRef):
+            event = f"#e{ref.number}" if ref.number else ""
+            return self.url(f"/session/{ref.id}", at=ref.number) + event
+        return self.url(f"/run/{ref.id}") + (f"#a-{quote(ref.attempt)}" if ref.attempt else "")
+
+    def page(self, template: str, status: int = 200, /, **values: object) -> Response:
+        notice = self.site.notices.pop(self.text("said"), None)
+        text = self.site.templates.get_template(template).render(values, visit=self, notice=notice)
+        return HTMLResponse(text.encode("utf-8", "replace"), status)
+
+    def done(self, notice: str, url: str) -> Response:
+        """After a write: say what it did, at `url`."""
+        notices, key = self.site.notices, secrets.token_hex(4)
+        for old in list(notices)[:-_NOTICES_KEPT]:
+            notices.pop(old, None)
+        notices[key] = notice
+        self.site.slow_parts.clear()
+        url = url.partition("#")[0]
+        url += f"{'&' if '?' in url else '?'}said={key}"
+        if self.request.headers.get("accept") == "application/json":
+            return JSONResponse({"notice": notice, "next": url})
+        return RedirectResponse(url, 303)
+
+    def failed(self, error: AforeError, status: int) -> Response:
+        return self.page("error.html", status, error=error, status=status)
