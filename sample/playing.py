@@ -5,6 +5,7 @@ A chapter's `steps` are a session with an agent; `by_hand` is what the developer
 """
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -14,8 +15,13 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from afore.actions.freshness import stamp_evidence
+from afore.base.environment import Environment
+from afore.records.model import Store
+from afore.records.stores import Shelf
 from sample.transcripts import AGENTS, Clock, Transcript
 
+_CITATION = re.compile(r'(?<=")file:[^"]+')
 _HERE = Path(__file__).parent
 Step = dict[str, Any]
 
@@ -65,7 +71,13 @@ class Shop:
         text = Template((_HERE / "records" / f"{name}.md").read_text("utf-8"))
         commit, _ = self.run("git rev-parse --short HEAD")
         facts = {"today": self._clock.now.date(), "session": session, "commit": commit.strip()}
-        self.change({"file": f".afore/records/{name}.md", "new": text.substitute(facts)})
+        stamped = _CITATION.sub(self._stamped, text.substitute(facts))
+        self.change({"file": f".afore/records/{name}.md", "new": stamped})
+
+    def _stamped(self, citation: re.Match[str]) -> str:
+        env = Environment(self.root.parent, self.root, self._variables())
+        shelf = Shelf(Store.PROJECT, self.root / ".afore" / "records", self.root)
+        return stamp_evidence(env, shelf, [citation[0]])[0]
 
     def _variables(self) -> dict[str, str]:
         identity = {"NAME": "dev", "EMAIL": "dev@example.com", "DATE": self._clock.now.isoformat()}

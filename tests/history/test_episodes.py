@@ -159,7 +159,7 @@ def test_a_pasted_error_finds_its_verified_fix_first(project):
     hit = project.json("search", pasted)["hits"][0]
 
     assert (hit["session"], hit["weak"], hit["episode"]["verified"]) == (fixed.ref, False, True)
-    assert "fix: cart.py - quantity + qty" in project.run("search", pasted).stdout
+    assert "fix: cart.py: `quantity` → `qty`" in project.run("search", pasted).stdout
 
 
 def test_an_error_from_the_middle_of_an_episode_gets_every_change_since(project):

@@ -30,7 +30,8 @@ def episode_lines(episode: EpisodeBrief, style: Style, *, with_ref: bool = True)
     lines = [f"{style.paint('failed:', 'dim')} {failure_line(episode, style)}"]
     if episode.fixes:
         first, *others = episode.fixes
-        changes = [_in_short(first), *(clip(_subject(fix), 60) for fix in others)]
+        elsewhere = dict.fromkeys(_subject(f) for f in others if _subject(f) != _subject(first))
+        changes = [_in_short(first), *(f"also {clip(subject, 60)}" for subject in elsewhere)]
         changes += [f"{episode.more_fixes} more"] * bool(episode.more_fixes)
         label = style.paint("fix:" if episode.verified else "tried:", "dim")
         lines.append(f"{label} {style.paint('; '.join(changes))}")
@@ -95,6 +96,10 @@ def _diff(fix: Fix) -> list[str]:
 
 def _in_short(fix: Fix) -> str:
     """The file, with the first line taken out and the first put in."""
-    firsts = (next((line for line in _diff(fix) if line[:1] == sign), "") for sign in "-+")
-    changed = [f"{line[0]} {clip(line[1:], 80)}" for line in firsts if line]
-    return " ".join([clip(_subject(fix), 100), *changed])
+    old, new = (
+        clip(next((line[1:] for line in _diff(fix) if line[:1] == sign), ""), 80) for sign in "-+"
+    )
+    subject = clip(_subject(fix), 100)
+    if old and new:
+        return f"{subject}: `{old}` → `{new}`"
+    return f"{subject}: {'added' if new else 'removed'} `{new or old}`" if old or new else subject

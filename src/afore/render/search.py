@@ -6,7 +6,7 @@ from afore.base.periods import Period
 from afore.base.text import clip, counted
 from afore.base.values import frozen
 from afore.history.events import EventKind
-from afore.index.excerpts import excerpt, highlights
+from afore.index.excerpts import EXCERPT_LENGTH, excerpt, highlights
 from afore.index.query import Query
 from afore.records.model import Importance, Status, Store
 from afore.render.episodes import episode_lines
@@ -53,12 +53,14 @@ class _View:
         flags = [style.paint(f"[{flag}]", "yellow") for flag in _flags(hit)]
         if isinstance(hit, HistoryHit) and hit.work:
             flags.append(work_phrase(hit.work, style))
-        title = style.paint(clip(hit.title, (style.width or 110) - 8) or "(untitled)", "bold")
+        room = EXCERPT_LENGTH if _is_title(hit) else (style.width or 110) - 8
+        title = clip(hit.text if _is_title(hit) else hit.title, room) or "(untitled)"
+        title = " ".join(style.paint(word, "bold") for word in title.split())
         ref, details = style.paint(hit.ref, "cyan"), self._details(hit)
         if style.width is None:
             heading = " ".join([ref, *flags, f"({details})", title])
             return "\n".join([heading, *(style.wrap(text, 2) for text in self._texts(hit))])
-        heading = " ".join([style.paint(f"{number:>2}.", "dim"), title])
+        heading = style.paint(f"{number:>2}. ", "dim") + style.wrap(title, _INDENT).lstrip()
         texts = [*self._texts(hit), " ".join([ref, details, *flags])]
         return "\n".join([heading, *(style.wrap(text, _INDENT) for text in texts)])
 
@@ -80,7 +82,7 @@ class _View:
 
     def _texts(self, hit: Hit) -> list[str]:
         style = self.style
-        texts = [self._marked(hit.text)] if hit.text.strip() != hit.title else []
+        texts = [self._marked(hit.text)] if not _is_title(hit) else []
         if isinstance(hit, RecordHit) and hit.section_text:
             anchor = f"#{hit.section.partition('#')[2]}" if hit.section else ""
             texts.append(f"{style.paint(anchor, 'cyan')} {self._marked(hit.section_text)}")
@@ -97,6 +99,12 @@ class _View:
 
     def _marked(self, text: str) -> str:
         return self.style.highlight(text, highlights(text, self.terms) if self.style.colour else ())
+
+
+def _is_title(hit: Hit) -> bool:
+    """Whether the hit's text is its title, or the prompt that the title was cut from."""
+    text = " ".join(hit.text.split())
+    return text == hit.title or (hit.title.endswith("…") and text.startswith(hit.title[:-1]))
 
 
 def _origin(hit: Hit) -> list[object]:
