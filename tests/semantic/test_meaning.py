@@ -59,12 +59,13 @@ def test_close_meaning_makes_a_good_match_and_another_subject_never_does(shop):
         assert all(hit["weak"] for hit in shop.json("search", question)["hits"])
 
 
-def test_a_needle_in_tool_output_stays_above_texts_that_resemble_it(shop):
-    write_record(shop, "lockfile", "An outdated pnpm lockfile is an error in CI")
-    ClaudeSession(shop).prompt("Is the package lock file out of date?").reply("It is stale.")
-    exact = ClaudeSession(shop).prompt("Deploy").command("make", "ERR_PNPM_OUTDATED_LOCKFILE_V9")
+@pytest.mark.parametrize("needle", ["ERR_PNPM_OUTDATED_LOCKFILE_V9", "frozen manifest mismatch"])
+def test_a_needle_in_tool_output_stays_above_texts_that_resemble_it(shop, needle):
+    write_record(shop, "lockfile", "Installs fail when the lockfile is out of date")
+    ClaudeSession(shop).prompt("Does package.json differ from the pnpm lock?").reply("It does.")
+    exact = ClaudeSession(shop).prompt("Deploy").command("make", needle)
 
-    assert found(shop, "ERR_PNPM_OUTDATED_LOCKFILE_V9")[0] == exact.ref
+    assert found(shop, needle)[0] == exact.ref
 
 
 def test_texts_in_another_script_are_not_taken_to_mean_the_same(shop):
