@@ -3,7 +3,7 @@
 from itertools import count
 
 from afore.actions.add import add
-from afore.actions.curation.changes import Changes
+from afore.actions.curation.changes import RecordChanges
 from afore.actions.edit import edit
 from afore.base.writer import recover
 from support.forking import FORKS, at_step, exit_code, fork, killed
@@ -64,7 +64,7 @@ def test_32_parallel_writers_lose_nothing(project):
         if number % 2:
             add(env, f"Fact {number}")
         else:
-            edit(env, "shared", Changes(added={"tags": [f"t{number}"]}))
+            edit(env, "shared", RecordChanges(added={"tags": [f"t{number}"]}))
 
     children = [fork(write, number) for number in range(32)]
 

@@ -109,9 +109,9 @@ def test_several_follow_ups_are_revealed_in_the_order_they_were_made(project):
 
 def test_the_api_takes_a_policy_of_ones_own(shop):
     def fresh_only(_view):
-        return [afore.ROOT]
+        return [afore.RUN_ROOT]
 
-    env, terms = shop.environment(), afore.Terms(budget=9)
+    env, terms = shop.environment(), afore.ReplayTerms(budget=9)
 
     assert afore.replay_run(env, "image-size", fresh_only, terms).rounds == (("slim", "alpine"),)
     ranking = afore.compare_policies(env, [fresh_only], terms, evaluator="shop-bench").ranking
@@ -121,7 +121,9 @@ def test_the_api_takes_a_policy_of_ones_own(shop):
 def test_naming_an_unrevealed_attempt_is_refused_like_naming_none(shop):
     def refusal(name):
         with pytest.raises(afore.UsageError) as caught:
-            afore.replay_run(shop.environment(), "image-size", lambda _: [name], afore.Terms(3))
+            afore.replay_run(
+                shop.environment(), "image-size", lambda _: [name], afore.ReplayTerms(3)
+            )
         return str(caught.value).replace(name, "ID")
 
     assert refusal("stages") == refusal("no-such-attempt")
@@ -135,10 +137,10 @@ def runs(draw):
         result = Evaluation(
             score=float(draw(st.integers(-3, 3))),
             correct=correct,
-            outcome=afore.Outcome.SUCCESS if correct else afore.Outcome.FAILURE,
+            outcome=afore.AttemptOutcome.SUCCESS if correct else afore.AttemptOutcome.FAILURE,
             evaluated_at=NOW,
         )
-        parent = draw(st.sampled_from([afore.ROOT, *(each.id for each in made)]))
+        parent = draw(st.sampled_from([afore.RUN_ROOT, *(each.id for each in made)]))
         names = {"id": f"<a{number}>", "proposal": f"Try <a{number}>", "parent": parent}
         made.append(Attempt(**names, order=number + 1, created_at=NOW, evaluation=result))
     times = {"created_at": NOW, "finished_at": NOW}
@@ -168,7 +170,7 @@ def reachable(value):
 
 
 policies = st.sampled_from(sorted(POLICIES))
-terms = st.builds(afore.Terms, st.integers(1, 14), st.integers(1, 3))
+terms = st.builds(afore.ReplayTerms, st.integers(1, 14), st.integers(1, 3))
 
 
 @given(runs(), policies, terms)

@@ -25,7 +25,7 @@ from afore.records.stores import Shelf
 
 
 @frozen(kw_only=True)
-class Added:
+class AddedRecord:
     """A record that was added, or that would be."""
 
     ref: str
@@ -88,7 +88,7 @@ def add(  # noqa: PLR0913 - one keyword for each field of a record
     user_approved: bool = False,
     dry_run: bool = False,
     plan: str | None = None,
-) -> Added:
+) -> AddedRecord:
     """Save `text` as a record. Its first line is the title. Each of `links` is `TYPE:ID`.
 
     `source` is the ref of an event or episode to quote, which can also supply the text and kind.
@@ -180,7 +180,7 @@ def _signed(env: Environment, proposal: _Proposal, consent: Consent) -> _Proposa
     return replace(proposal, record=replace(record, origin=origin))
 
 
-def _save(revision: Revision, proposal: _Proposal) -> Added:
+def _save(revision: Revision, proposal: _Proposal) -> AddedRecord:
     revision.warnings += proposal.notes
     ends = [(link.type, revision.entry(link.target)) for link in proposal.record.links]
     replaced = {end.path: end for link_type, end in ends if link_type is LinkType.SUPERSEDES}
@@ -199,7 +199,7 @@ def _save(revision: Revision, proposal: _Proposal) -> Added:
     path, (data, record) = shelf.folder / f"{record.id}.md", _file(record, proposal.body)
     revision.put(path, data, shelf)
     _supersede(revision, record, shelf, olds)
-    return Added(
+    return AddedRecord(
         ref=placing.ref_on(shelf, record.id, everything, revision.warnings),
         title=record.title,
         kind=record.kind,

@@ -14,7 +14,7 @@ from afore.actions.capture.indexing import follow_archive
 from afore.actions.capture.screening import Screen
 from afore.actions.capture.steps import capture, skip_warnings
 from afore.actions.history import History, open_history
-from afore.actions.list_sessions import Selection
+from afore.actions.list_sessions import SessionSelection
 from afore.actions.record_writes import author_of
 from afore.archive import bundle_lines as lines
 from afore.archive.batch import Batch
@@ -37,7 +37,7 @@ _PORTABLE = ("remote:", "root:", "name:")
 
 
 @frozen
-class Exported:
+class ExportedBundle:
     """What a bundle was given."""
 
     path: Path
@@ -48,7 +48,7 @@ class Exported:
 
 
 @frozen
-class Imported:
+class ImportedBundle:
     """What a bundle added, or would add."""
 
     path: Path
@@ -66,9 +66,13 @@ class Imported:
     warnings: tuple[str, ...] = ()
 
 
-def export_history(
-    env: Environment, file: str | Path, selection: Selection | None = None, *, dry_run: bool = False
-) -> Exported:
+def export_bundle(
+    env: Environment,
+    file: str | Path,
+    selection: SessionSelection | None = None,
+    *,
+    dry_run: bool = False,
+) -> ExportedBundle:
     """Write the sessions of `selection`, by default all, and everything that was forgotten."""
     path = env.path(file)
     if not path.parent.is_dir():
@@ -78,7 +82,7 @@ def export_history(
     warnings = [] if dry_run else skip_warnings(capture(env).skipped)
     counts: Counter[type] = Counter()
     with open_history(env) as history:
-        _, wanted = (selection or Selection(all_projects=True)).resolve(history)
+        _, wanted = (selection or SessionSelection(all_projects=True)).resolve(history)
         content = _content(history, sorted(session_rows(history.archive, wanted)))
         if dry_run:
             counts.update(map(type, content))
@@ -86,7 +90,7 @@ def export_history(
             write_bundle(path, _counted(content, counts))
         warnings += history.warnings
     sessions, events = counts[lines.SessionLine], counts[lines.EventLine]
-    return Exported(path, sessions, events, dry_run, tuple(warnings))
+    return ExportedBundle(path, sessions, events, dry_run, tuple(warnings))
 
 
 def _content(history: History, rows: list[int]) -> Iterator[Line]:
@@ -115,7 +119,7 @@ def import_bundle(
     erase: bool = False,
     user_approved: bool = False,
     dry_run: bool = False,
-) -> Imported:
+) -> ImportedBundle:
     """Merge a bundle, all of it or none.
 
     If it forgets something that is stored here, nothing changes unless `erase` is set.
@@ -137,7 +141,7 @@ def import_bundle(
             outline_sessions(archive)
             warnings = finish_scrubbing(env, archive)
             follow_archive(env.afore_home)
-    return Imported(path, apply, erases, **merge.counts, warnings=tuple(warnings))
+    return ImportedBundle(path, apply, erases, **merge.counts, warnings=tuple(warnings))
 
 
 @contextmanager

@@ -18,7 +18,7 @@ _EXPECTED = (AforeError, OSError, sqlite3.Error)
 
 
 @frozen
-class Health:
+class DoctorReport:
     """How things stand, after any repairs."""
 
     healthy: bool
@@ -30,7 +30,7 @@ class Health:
     dry_run: bool
 
 
-def doctor(env: Environment, *, fix: bool = False, dry_run: bool = False) -> Health:
+def doctor(env: Environment, *, fix: bool = False, dry_run: bool = False) -> DoctorReport:
     """Say where afore looked, what it read, and what is wrong. With `fix`, repair what it can."""
     findings = _examine(env, catch_up=not dry_run)
     repairs = [_repair(env, f, dry_run=dry_run) for f in findings if fix and f.repair]
@@ -39,7 +39,7 @@ def doctor(env: Environment, *, fix: bool = False, dry_run: bool = False) -> Hea
     agents: tuple[AgentHealth, ...] = ()
     with suppress(*_EXPECTED), read_archive(env.afore_home) as archive:  # The findings say why.
         agents = examine_agents(env, archive)
-    return Health(_is_healthy(findings), agents, tuple(findings), tuple(repairs), dry_run)
+    return DoctorReport(_is_healthy(findings), agents, tuple(findings), tuple(repairs), dry_run)
 
 
 def _examine(env: Environment, *, catch_up: bool) -> list[Finding]:

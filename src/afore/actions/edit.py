@@ -6,14 +6,14 @@ from afore.actions.catalog import EVERY_RECORD, Entry
 from afore.actions.curation import linking, placing
 from afore.actions.curation.advice import subject_advice, summary_advice
 from afore.actions.curation.changes import (
-    Changes,
+    RecordChanges,
     change_fields,
     change_links,
     change_text,
     check_changes,
 )
 from afore.actions.curation.moving import move
-from afore.actions.curation.outcome import Revised, revised, revised_record
+from afore.actions.curation.outcome import RevisedRecords, revised, revised_record
 from afore.actions.curation.revision import Consent, Revision, revising
 from afore.actions.curation.sources import checked_sessions
 from afore.actions.freshness import stamp_evidence
@@ -32,12 +32,12 @@ from afore.records.parsing import parse_record
 def edit(
     env: Environment,
     ref: str,
-    changes: Changes,
+    changes: RecordChanges,
     *,
     user_approved: bool = False,
     dry_run: bool = False,
     plan: str | None = None,
-) -> Revised:
+) -> RevisedRecords:
     """Change one record. Every line that the changes do not concern keeps its bytes."""
     check_changes(changes)
     sessions = checked_sessions(env, changes.typed("evidence"))

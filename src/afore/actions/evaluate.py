@@ -23,7 +23,7 @@ from afore.records.stores import confined, shelves
 
 
 @frozen(kw_only=True)
-class Thresholds:
+class EvalThresholds:
     """What a run has to reach."""
 
     min_mrr: float | None = None
@@ -33,7 +33,7 @@ class Thresholds:
 
 
 @frozen(kw_only=True)
-class Evaluation:
+class EvalReport:
     """The scores of one run, and whether they pass."""
 
     ok: bool
@@ -51,7 +51,7 @@ class Evaluation:
 
 
 @frozen(kw_only=True)
-class Gathered:
+class GatheredQuestions:
     """Missed queries, added to a question file."""
 
     file: Path
@@ -68,11 +68,11 @@ def evaluate(  # noqa: PLR0913 - one for each option
     file: str | None = None,
     *,
     personal: bool = False,
-    thresholds: Thresholds | None = None,
+    thresholds: EvalThresholds | None = None,
     against: str | None = None,
     save: str | None = None,
     dry_run: bool = False,
-) -> Evaluation:
+) -> EvalReport:
     """Only the repository's records are searched, unless `personal` adds the rest and history."""
     checkout, warnings = _checkout(env), list[str]()
     path = _question_file(env, checkout, file)
@@ -84,7 +84,7 @@ def evaluate(  # noqa: PLR0913 - one for each option
         records, scores = catalog.count(), scores_of(answers)
     baseline = None if against is None else baselines.baseline_path(checkout.root, against)
     comparison = baselines.compare(baseline, answers, personal=personal) if baseline else None
-    failures = tuple(_failures(scores, thresholds or Thresholds(), comparison))
+    failures = tuple(_failures(scores, thresholds or EvalThresholds(), comparison))
     saved = None if save is None else baselines.baseline_path(checkout.root, save)
     if saved and not failures:
         content = baselines.encode_baseline(answers, personal=personal)
@@ -92,7 +92,7 @@ def evaluate(  # noqa: PLR0913 - one for each option
             apply(Plan((FileChange(saved, _content(saved), content),)))
     elif saved:
         warnings.append(f"This run fails, so {saved} was not written.")
-    return Evaluation(
+    return EvalReport(
         ok=not failures,
         failures=failures,
         file=path,
@@ -109,7 +109,7 @@ def evaluate(  # noqa: PLR0913 - one for each option
 
 def questions_from_misses(
     env: Environment, file: str | None = None, *, dry_run: bool = False
-) -> Gathered:
+) -> GatheredQuestions:
     """Add this project's missed queries, unlabelled, after all that the file has."""
     path, warnings = _question_file(env, _checkout(env), file), list[str]()
     missed = [mask(m.query) for m in misses(env, logged_uses(env, extent_of(env), warnings))]
@@ -125,7 +125,7 @@ def questions_from_misses(
             text = "\n" * (saved.text[-1:] not in ("", "\n")) + "\n".join([*lines, ""])
             tail = text.replace("\n", saved.newline).encode(saved.encoding)
             apply(Plan((FileChange(path, before, (before or b"") + tail),)))
-    return Gathered(
+    return GatheredQuestions(
         file=path,
         added=tuple(added),
         known=len(whole) - len(added),
@@ -136,7 +136,7 @@ def questions_from_misses(
 
 
 def _failures(
-    scores: Scores, wanted: Thresholds, comparison: baselines.Comparison | None
+    scores: Scores, wanted: EvalThresholds, comparison: baselines.Comparison | None
 ) -> Iterator[str]:
     if wanted.recall_at not in CUTS:
         raise UsageError(f"Recall is measured at 1, 3 and 5, and not at {wanted.recall_at}.")

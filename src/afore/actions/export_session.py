@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from afore.actions.show_session import Page, Timeline, show_session
+from afore.actions.show_session import SessionPage, Timeline, show_session
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.files import replace_file
@@ -13,7 +13,7 @@ from afore.base.refs import SessionRef
 def whole_session(env: Environment, ref: SessionRef) -> Timeline:
     if ref.number is not None:
         raise UsageError(f"Only a whole session can be exported: {SessionRef(ref.id)}.")
-    return show_session(env, ref, Page(limit=sys.maxsize))
+    return show_session(env, ref, SessionPage(limit=sys.maxsize))
 
 
 def save_document(env: Environment, file: str | Path, text: str, *, dry_run: bool = False) -> Path:

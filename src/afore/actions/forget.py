@@ -31,7 +31,7 @@ _Choice = Callable[[Batch, Erasure], None]
 
 
 @frozen(kw_only=True)
-class Unwanted:
+class UnwantedHistory:
     """What to forget. Exactly one of the first four fields is set."""
 
     ref: SessionRef | None = None
@@ -44,7 +44,7 @@ class Unwanted:
 
 
 @frozen
-class Forgetting:
+class HistoryForgetting:
     """What went, or in a preview what would go. It never quotes any of it."""
 
     applied: bool
@@ -61,9 +61,9 @@ class Forgetting:
     warnings: tuple[str, ...]
 
 
-def forget(
-    env: Environment, unwanted: Unwanted, *, apply: bool = False, user_approved: bool = False
-) -> Forgetting:
+def forget_history(
+    env: Environment, unwanted: UnwantedHistory, *, apply: bool = False, user_approved: bool = False
+) -> HistoryForgetting:
     """Work out what would go; with `apply`, erase it and keep it from being stored again."""
     check_unwanted(unwanted)
     if apply:
@@ -85,7 +85,7 @@ def forget(
             erase_project_uses(env, project.ids if project else ())
             batch.commit()
         unfinished = finish_scrubbing(env, archive) if apply else []
-    return Forgetting(
+    return HistoryForgetting(
         applied=apply,
         sessions=tuple(losses),
         labels=erasure.labels,
@@ -98,7 +98,7 @@ def forget(
     )
 
 
-def check_unwanted(unwanted: Unwanted) -> None:
+def check_unwanted(unwanted: UnwantedHistory) -> None:
     named = [unwanted.ref, unwanted.project, unwanted.phrase, unwanted.excluded or None]
     if sum(part is not None for part in named) != 1:
         raise UsageError("Name one thing to forget: a ref, --project, --phrase or --excluded.")
@@ -114,7 +114,7 @@ def check_unwanted(unwanted: Unwanted) -> None:
         )
 
 
-def _choice(history: History, unwanted: Unwanted) -> _Choice:
+def _choice(history: History, unwanted: UnwantedHistory) -> _Choice:
     if unwanted.phrase is not None:
         return _phrase(storable(unwanted.phrase))
     if unwanted.project is not None:

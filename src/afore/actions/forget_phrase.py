@@ -1,13 +1,13 @@
 """Forgetting a phrase in both places that hold words: records and history."""
 
-from afore.actions.forget import Forgetting, Unwanted, check_unwanted, forget
+from afore.actions.forget import HistoryForgetting, UnwantedHistory, check_unwanted, forget_history
 from afore.actions.forget_records import RecordsForgetting, UnwantedRecords, forget_records
 from afore.base.environment import Environment
 from afore.base.values import frozen, replace
 
 
 @frozen
-class PhraseForgetting(Forgetting):
+class PhraseForgetting(HistoryForgetting):
     """What history loses, and the records that go."""
 
     records: RecordsForgetting
@@ -23,10 +23,10 @@ def forget_phrase(
     plan: str | None = None,
 ) -> PhraseForgetting:
     """Records go first: they are what can stand in the way, and then nothing is erased."""
-    in_history = Unwanted(phrase=unwanted.phrase, force=force)
+    in_history = UnwantedHistory(phrase=unwanted.phrase, force=force)
     check_unwanted(in_history)
     records = forget_records(env, unwanted, apply=apply, user_approved=user_approved, plan=plan)
-    history = forget(env, in_history, apply=apply, user_approved=user_approved)
+    history = forget_history(env, in_history, apply=apply, user_approved=user_approved)
     going = set() if apply else {item.ref for item in records.items}
     staying = tuple(ref for ref in history.out_of_reach.records if ref not in going)
     history = replace(

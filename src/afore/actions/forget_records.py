@@ -25,7 +25,7 @@ from afore.records.model import LinkType, Status
 from afore.records.naming import folded
 
 
-class Mode(StrEnum):
+class ForgetMode(StrEnum):
     """What is left of a forgotten record."""
 
     SOFT = "soft"
@@ -42,7 +42,7 @@ class UnwantedRecords:
 
     refs: Sequence[str] = ()
     phrase: str | None = field(default=None, repr=False)
-    mode: Mode = Mode.SOFT
+    mode: ForgetMode = ForgetMode.SOFT
     all_matches: bool = False
     unlink: bool = False
     """Remove the links to them, rather than be stopped by those."""
@@ -75,7 +75,7 @@ class RecordsForgetting:
     """What went, or in a preview what would go."""
 
     applied: bool
-    mode: Mode
+    mode: ForgetMode
     items: tuple[ForgottenRecord, ...]
     links: tuple[CutLink, ...]
     guards: tuple[Path, ...]
@@ -103,7 +103,7 @@ def forget_records(
         raise UsageError("Name a record or a phrase to forget.")
     consent = Consent(user_approved=user_approved, dry_run=not apply, plan=plan)
     with revising(env, consent) as revision:
-        result = _planned(revision, replace(unwanted, mode=Mode(unwanted.mode)))
+        result = _planned(revision, replace(unwanted, mode=ForgetMode(unwanted.mode)))
         if apply:
             revision.author.require_trust("Forgetting")
             if result.obstacle:
@@ -114,7 +114,7 @@ def forget_records(
 
 
 def _planned(revision: Revision, unwanted: UnwantedRecords) -> RecordsForgetting:
-    phrase, is_soft = folded(unwanted.phrase or ""), unwanted.mode is Mode.SOFT
+    phrase, is_soft = folded(unwanted.phrase or ""), unwanted.mode is ForgetMode.SOFT
     holders = _holders(revision, phrase, unwanted.mode) if phrase else []
     named = {entry.path: entry for entry in map(revision.entry, unwanted.refs)}
     going = list(named.values()) or holders
@@ -141,11 +141,11 @@ def _planned(revision: Revision, unwanted: UnwantedRecords) -> RecordsForgetting
     )
 
 
-def _holders(revision: Revision, phrase: str, mode: Mode) -> list[Entry]:
+def _holders(revision: Revision, phrase: str, mode: ForgetMode) -> list[Entry]:
     """By the files, since the index has secrets masked, and a phrase may be one."""
     found = []
     for entry in revision.catalog.entries(EVERY_RECORD):
-        if mode is Mode.PURGE or entry.status is not Status.RETIRED:
+        if mode is ForgetMode.PURGE or entry.status is not Status.RETIRED:
             with suppress(FileNotFoundError):
                 text = decode_saved(entry.path.read_bytes()).text
                 found += [entry] * (phrase in folded(f"{entry.record.id}\n{text}"))
@@ -171,10 +171,10 @@ def _delete(revision: Revision, entry: Entry) -> None:
 
 
 def _guard(
-    revision: Revision, going: list[Entry], phrase: str, mode: Mode, *, whole_phrase: bool
+    revision: Revision, going: list[Entry], phrase: str, mode: ForgetMode, *, whole_phrase: bool
 ) -> tuple[list[Path], list[Path]]:
     """Returns the guards that are made, and those that are removed."""
-    revealing = mode is Mode.SOFT
+    revealing = mode is ForgetMode.SOFT
     wanted = [(e.shelf, guards.title_guard(e.record.title, revealing=revealing)) for e in going]
     if phrase and whole_phrase:
         wanted += [(entry.shelf, guards.phrase_guard(phrase)) for entry in going]
@@ -185,12 +185,12 @@ def _guard(
     ):
         title = kept.guard.title
         is_concerned = kept.guard.digest in digests or (phrase and phrase in folded(title or ""))
-        if is_concerned and (title or mode is Mode.PURGE):
+        if is_concerned and (title or mode is ForgetMode.PURGE):
             revision.put(kept.path, None)
             removed.append(kept.path)
             wanted.append((kept.shelf, replace(kept.guard, title=None)))
     made = []
-    for shelf, guard in () if mode is Mode.PURGE else wanted:
+    for shelf, guard in () if mode is ForgetMode.PURGE else wanted:
         made.append(guards.guard_folder(shelf) / guard.file_name)
         if not os.path.lexists(made[-1]):
             revision.put(made[-1], guard.encode(), shelf)

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from afore.actions.add import Added, add
+from afore.actions.add import AddedRecord, add
 from afore.actions.catalog import Entry
 from afore.actions.curation.revision import Consent, revising
 from afore.actions.feedback import Feedback, marks_on, marks_path, owner_ids, summed
@@ -23,7 +23,7 @@ LONGEST_REASON = 500
 
 
 @frozen
-class Marked:
+class MarkedRecord:
     """A record's feedback, after a change to it."""
 
     ref: str
@@ -35,7 +35,7 @@ class Marked:
 
 def give_feedback(
     env: Environment, ref: str, *, helpful: bool, reason: str | None = None, dry_run: bool = False
-) -> Marked:
+) -> MarkedRecord:
     """Anyone may. A second mark from one session, or one person on one day, replaces the first."""
     reason, entry = _checked(reason), _entry(env, ref)
     projects = Projects(env, remember=not dry_run)
@@ -58,18 +58,18 @@ def give_feedback(
             save_mark(marks_path(env), mark)
             _remove(env, [old for old in replaced if old[:4] != mark[:4]])
     standing = [mark, *(old for old in earlier if old not in replaced)]
-    return Marked(str(entry.ref), helpful, summed(env, standing), dry_run)
+    return MarkedRecord(str(entry.ref), helpful, summed(env, standing), dry_run)
 
 
 def clear_feedback(
     env: Environment, ref: str, *, user_approved: bool = False, dry_run: bool = False
-) -> Marked:
+) -> MarkedRecord:
     """Remove a record's marks, once a person has reviewed it."""
     author_of(env, user_approved=user_approved).require_trust("Clearing feedback")
     entry = _entry(env, ref)
     with _explained(env):
         _remove(env, [] if dry_run else marks_on(env, [entry]).get(entry.path, []))
-    return Marked(str(entry.ref), None, summed(env, []), dry_run)
+    return MarkedRecord(str(entry.ref), None, summed(env, []), dry_run)
 
 
 def reject(
@@ -80,7 +80,7 @@ def reject(
     user_approved: bool = False,
     dry_run: bool = False,
     plan: str | None = None,
-) -> Added:
+) -> AddedRecord:
     """Supersede a rule by a `rejected` record that has the reasons of its harmful marks."""
     author_of(env, user_approved=user_approved).require_trust("Rejecting a record")
     entry = _entry(env, ref)

@@ -19,7 +19,7 @@ _PLACEHOLDER = ".gitkeep"
 
 
 @frozen
-class Initialised:
+class InitReport:
     """A project's store, after `init`."""
 
     path: Path
@@ -34,7 +34,7 @@ class Initialised:
     warnings: tuple[str, ...] = ()
 
 
-def init(env: Environment, *, here: bool = False, dry_run: bool = False) -> Initialised:
+def init(env: Environment, *, here: bool = False, dry_run: bool = False) -> InitReport:
     """Create `.afore/` at the project's root, or with `here`, in the working folder."""
     cwd = Path(os.path.realpath(env.cwd))
     checkout = find_checkout(env) or Checkout(cwd, None)
@@ -54,7 +54,7 @@ def init(env: Environment, *, here: bool = False, dry_run: bool = False) -> Init
         warnings.append(f"Git ignores {shelf.folder}, so clones will not get its records.")
     state = (bool(plan), in_git, _has_brief(shelf))
     preview = (plan.id, plan.diff(checkout.root), dry_run)
-    return Initialised(store, shelf.folder, collection, *state, *preview, tuple(warnings))
+    return InitReport(store, shelf.folder, collection, *state, *preview, tuple(warnings))
 
 
 def _refuse_home(env: Environment, folder: Path) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from afore.actions.catalog import Entry
 from afore.actions.curation import linking
 from afore.actions.curation.advice import subject_advice
-from afore.actions.curation.outcome import Revised, revised, revised_record
+from afore.actions.curation.outcome import RevisedRecords, revised, revised_record
 from afore.actions.curation.revision import Consent, Revision, revising
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
@@ -20,7 +20,7 @@ def accept(
     user_approved: bool = False,
     dry_run: bool = False,
     plan: str | None = None,
-) -> Revised:
+) -> RevisedRecords:
     """Make candidates active, and retire what they supersede."""
     consent = Consent(user_approved=user_approved, dry_run=dry_run, plan=plan)
     with revising(env, consent) as revision:
@@ -49,7 +49,7 @@ def retire(  # noqa: PLR0913 - three say on what terms it goes ahead
     user_approved: bool = False,
     dry_run: bool = False,
     plan: str | None = None,
-) -> Revised:
+) -> RevisedRecords:
     """Take records out of service; their files stay. `by` is the one that replaces them all."""
     drafts.refuse_secrets({"reason": reason})
     why = " ".join(" ".join(drafts.distinct(reason or ())).split())

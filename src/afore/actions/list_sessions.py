@@ -57,7 +57,7 @@ class SessionList:
 
 
 @frozen(kw_only=True)
-class Selection:
+class SessionSelection:
     """Which sessions a listing is about. By default, those of the current project."""
 
     project: str | None = None
@@ -84,14 +84,14 @@ class Selection:
 
 def list_sessions(
     env: Environment,
-    selection: Selection | None = None,
+    selection: SessionSelection | None = None,
     *,
     limit: int | None = None,
     offset: int = 0,
 ) -> SessionList:
     """The sessions of every agent, forks and subagents included."""
     with open_history(env) as history:
-        scope, wanted = (selection or Selection()).resolve(history)
+        scope, wanted = (selection or SessionSelection()).resolve(history)
         found = find_sessions(history.archive, wanted, None if limit is None else offset + limit)
         items = [summarise(history, session) for session in found[offset:]]
         total = len(session_rows(history.archive, wanted))

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from afore.actions.episodes import EpisodeReader, EpisodeReport
 from afore.actions.history import History, open_history
-from afore.actions.list_sessions import Selection
+from afore.actions.list_sessions import SessionSelection
 from afore.archive.outlines import commits_made, episodes_in, plans_of
 from afore.archive.sessions import SessionFilter, session_rows, sessions_at
 from afore.base.environment import Environment
@@ -70,14 +70,14 @@ class PlanSummary:
 
 def list_episodes(
     env: Environment,
-    selection: Selection | None = None,
+    selection: SessionSelection | None = None,
     *,
     verified: bool | None = None,
     limit: int | None = None,
 ) -> Listing[EpisodeReport]:
     """Failed commands and what came of them: all, or only those that later passed, or did not."""
     with open_history(env) as history:
-        scope, wanted = (selection or Selection()).resolve(history)
+        scope, wanted = (selection or SessionSelection()).resolve(history)
         found, total = episodes_in(history.archive, wanted, _OUTCOMES[verified], limit)
         sessions = sessions_at(history.archive, {stored.session for stored in found})
         items = [EpisodeReader(history, sessions[s.session]).report(s.episode) for s in found]
@@ -87,7 +87,7 @@ def list_episodes(
 
 def list_commits(
     env: Environment,
-    selection: Selection | None = None,
+    selection: SessionSelection | None = None,
     *,
     text: str = "",
     limit: int | None = None,
@@ -95,7 +95,7 @@ def list_commits(
     """The commits made in sessions. `text` is part of a subject or a branch, or starts a sha."""
     sought = text.strip().casefold()
     with open_history(env) as history:
-        scope, wanted = (selection or Selection()).resolve(history)
+        scope, wanted = (selection or SessionSelection()).resolve(history)
         rows = session_rows(history.archive, wanted)
         found = [
             (event, commit)
@@ -121,11 +121,11 @@ def list_commits(
 
 
 def list_plans(
-    env: Environment, selection: Selection | None = None, *, limit: int | None = None
+    env: Environment, selection: SessionSelection | None = None, *, limit: int | None = None
 ) -> Listing[PlanSummary]:
     """The to-do lists and plan documents of sessions, each in its latest state."""
     with open_history(env) as history:
-        scope, wanted = (selection or Selection()).resolve(history)
+        scope, wanted = (selection or SessionSelection()).resolve(history)
         rows = session_rows(history.archive, wanted)
         plans = (plan for row in rows for plan in plans_of(history.archive, row))
         found = [plan for plan in plans if _is_within_dates(plan.event, wanted)]

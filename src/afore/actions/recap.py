@@ -8,7 +8,7 @@ from itertools import islice
 from afore.actions.episodes import error_of, short_path
 from afore.actions.history import History, NotIndexed, open_history
 from afore.actions.last_work import open_failures, unfinished_items
-from afore.actions.list_sessions import Selection
+from afore.actions.list_sessions import SessionSelection
 from afore.agents.registry import AGENTS, live_session
 from afore.archive.outlines import commits_made, count_commits
 from afore.archive.recent import families, files_changed, last_events
@@ -94,7 +94,7 @@ class Recap:
 
 def recap(
     env: Environment,
-    selection: Selection | None = None,
+    selection: SessionSelection | None = None,
     *,
     limit: int = DEFAULT_SESSIONS,
     budget: int = DEFAULT_BUDGET,
@@ -104,7 +104,7 @@ def recap(
         raise UsageError(f"A recap needs a budget of at least {LEAST_BUDGET} tokens.")
     with open_history(env) as history:
         archive, live = history.archive, live_session(env)
-        scope, wanted = (selection or Selection()).resolve(history)
+        scope, wanted = (selection or SessionSelection()).resolve(history)
         found = families(archive, wanted, live)
         items = _fitting(history, wanted, found[:limit], budget - _FRAME_TOKENS)
         following = [rows[0] for rows in found[len(items) :][:_NAMED_OMISSIONS]]

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from afore.actions.add import Added, add
-from afore.actions.curation.changes import Changes
-from afore.actions.curation.outcome import Revised
+from afore.actions.add import AddedRecord, add
+from afore.actions.curation.changes import RecordChanges
+from afore.actions.curation.outcome import RevisedRecords
 from afore.actions.curation.revision import Consent, revising
 from afore.actions.edit import edit
 from afore.actions.show_record import show_record
@@ -33,7 +33,7 @@ class Amendment:
     evidence: Sequence[str] = ()
 
 
-def revise(env: Environment, ref: str, amendment: Amendment) -> Revised | Added:
+def revise(env: Environment, ref: str, amendment: Amendment) -> RevisedRecords | AddedRecord:
     """Edit a candidate. For an active record, add a candidate that supersedes it once accepted."""
     if amendment == Amendment():
         raise UsageError("No change was given.")
@@ -54,9 +54,9 @@ def revise(env: Environment, ref: str, amendment: Amendment) -> Revised | Added:
     return _propose(env, entry.ref, record, links, _changes(amendment))
 
 
-def _changes(amendment: Amendment) -> Changes:
+def _changes(amendment: Amendment) -> RecordChanges:
     title, rest = drafts.split_text(amendment.text) if amendment.text else (None, "")
-    return Changes(
+    return RecordChanges(
         title=title,
         body="\n\n".join(filter(None, [rest.strip(), amendment.body])) or None,
         kind=amendment.kind,
@@ -67,8 +67,8 @@ def _changes(amendment: Amendment) -> Changes:
 
 
 def _propose(
-    env: Environment, ref: RecordRef, old: Record, links: Sequence[str], changes: Changes
-) -> Added:
+    env: Environment, ref: RecordRef, old: Record, links: Sequence[str], changes: RecordChanges
+) -> AddedRecord:
     """`add` carries over the kind, importance, subject and paths; the rest is carried here."""
     added = add(
         env,

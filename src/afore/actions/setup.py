@@ -66,7 +66,7 @@ class SetUpAgent:
 
 
 @frozen(kw_only=True)
-class Setup:
+class SetupReport:
     """What setup did, or would do."""
 
     project: Path | None
@@ -96,7 +96,7 @@ def setup(
     undo: bool = False,
     apply: bool = False,
     progress: Progress | None = None,
-) -> Setup:
+) -> SetupReport:
     """Wire `agents`, by default those that are installed, and read their history.
 
     Nothing is written without `apply`. A file that cannot be edited safely costs only that file.
@@ -110,7 +110,7 @@ def setup(
     changed = [_changed(target, edit) for target, edit in edits if edit.before != edit.after]
     notes = [f"{target.path} {note}." for target, edit in edits for note in edit.notes]
     history, error = _backfill(env, progress) if apply and not undo else (None, None)
-    return Setup(
+    return SetupReport(
         project=site.root,
         undo=undo,
         dry_run=not apply,

@@ -64,7 +64,7 @@ class Timeline:
 
 
 @frozen(kw_only=True)
-class Page:
+class SessionPage:
     """Which stretch of a session to show."""
 
     offset: int = 0
@@ -76,12 +76,12 @@ class Page:
     """By default, all but injected context and snapshots of files."""
 
 
-def show_session(env: Environment, ref: SessionRef, page: Page | None = None) -> Timeline:
+def show_session(env: Environment, ref: SessionRef, page: SessionPage | None = None) -> Timeline:
     with open_history(env) as history:
-        return timeline(history, ref, page or Page())
+        return timeline(history, ref, page or SessionPage())
 
 
-def timeline(history: History, ref: SessionRef, page: Page) -> Timeline:
+def timeline(history: History, ref: SessionRef, page: SessionPage) -> Timeline:
     archive, session = history.archive, history.session(ref)
     numbers = event_numbers(archive, session.row, page.kinds or _SHOWN_BY_DEFAULT)
     if ref.number is None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from afore.actions.add import Added, add
+from afore.actions.add import AddedRecord, add
 from afore.actions.catalog import open_catalog
 from afore.actions.curation.sources import checked_sessions
 from afore.actions.history import History, open_history
@@ -38,7 +38,7 @@ class Suggestions:
 
 
 @frozen
-class Dismissed:
+class DismissedSuggestions:
     """The suggestions that will not be made again."""
 
     ids: tuple[str, ...]
@@ -87,7 +87,7 @@ def accept_suggestion(  # noqa: PLR0913 - three say on what terms it goes ahead
     user_approved: bool = False,
     dry_run: bool = False,
     plan: str | None = None,
-) -> Added:
+) -> AddedRecord:
     """Write its record, with its quotes, in its project. `text` and `fields` are edits to it."""
     author_of(env, user_approved=user_approved).require_trust("Accepting a suggestion")
     [chosen] = _looked_up(env, [suggestion])
@@ -106,19 +106,19 @@ def accept_suggestion(  # noqa: PLR0913 - three say on what terms it goes ahead
     )
 
 
-def dismiss(
+def dismiss_suggestions(
     env: Environment,
     suggestions: str | Iterable[Suggestion | str],
     *,
     user_approved: bool = False,
     dry_run: bool = False,
-) -> Dismissed:
+) -> DismissedSuggestions:
     """Never suggest these again, in these words or in others that are grouped with them."""
     author_of(env, user_approved=user_approved).require_trust("Dismissing a suggestion")
     chosen = _looked_up(env, [suggestions] if isinstance(suggestions, str) else list(suggestions))
     if not dry_run:
         add_dismissals(env, (name for suggestion in chosen for name in suggestion.ids))
-    return Dismissed(drafts.distinct(suggestion.id for suggestion in chosen), dry_run)
+    return DismissedSuggestions(drafts.distinct(suggestion.id for suggestion in chosen), dry_run)
 
 
 def _unsettled(

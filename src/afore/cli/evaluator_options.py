@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from afore.actions.runs.evaluating import DEFAULT_TIMEOUT, Command, Verdict
+from afore.actions.runs.evaluating import DEFAULT_TIMEOUT, EvaluatorCommand, ManualVerdict
 from afore.base.errors import UsageError
 from afore.cli import options
-from afore.runs.model import Outcome
+from afore.runs.model import AttemptOutcome
 from afore.runs.readings import number_in
 
 _DURATION = "duration"
@@ -21,7 +21,7 @@ _OPTIONS = (
     click.option("--timeout", type=float, metavar="SECONDS", help="For COMMAND. Default: an hour."),
     click.option("--cost", type=float, metavar="N", help="In any unit. Default: 1."),
     click.option(
-        "--outcome", type=options.one_of(Outcome), help="With no COMMAND. Default: success."
+        "--outcome", type=options.one_of(AttemptOutcome), help="With no COMMAND. Default: success."
     ),
     click.option("--duration", type=float, metavar="SECONDS", help="With no COMMAND."),
     click.option("--diagnostics", metavar="TEXT", help="With no COMMAND: what was seen."),
@@ -49,7 +49,7 @@ def evaluating(function: options.Function) -> options.Function:
     return function
 
 
-def take_evaluator(given: dict[str, Any]) -> Command | Verdict | None:
+def take_evaluator(given: dict[str, Any]) -> EvaluatorCommand | ManualVerdict | None:
     """Take these options out of `given`."""
     arguments = given.pop("arguments")
     own = {name: given.pop(name) for name in ("score", "cost", *_FOR_COMMANDS, *_FOR_VERDICTS)}
@@ -61,11 +61,13 @@ def take_evaluator(given: dict[str, Any]) -> Command | Verdict | None:
         if own["score"] not in (None, _DURATION):
             raise UsageError(f"With a COMMAND, --score takes only `{_DURATION}`.")
         timeout = DEFAULT_TIMEOUT if own["timeout"] is None else own["timeout"]
-        return Command(arguments, own["score_pattern"], bool(own["score"]), timeout, own["cost"])
+        return EvaluatorCommand(
+            arguments, own["score_pattern"], bool(own["score"]), timeout, own["cost"]
+        )
     if all(value is None for value in own.values()):
         return None
     score = None if own["score"] is None else number_in(own["score"])
     if score is None and own["score"] is not None:
         raise UsageError(f"With no COMMAND, --score takes a finite number, not {own['score']!r}.")
-    outcome = Outcome(own["outcome"] or Outcome.SUCCESS)
-    return Verdict(score, outcome, own["cost"], own["duration"], own["diagnostics"])
+    outcome = AttemptOutcome(own["outcome"] or AttemptOutcome.SUCCESS)
+    return ManualVerdict(score, outcome, own["cost"], own["duration"], own["diagnostics"])

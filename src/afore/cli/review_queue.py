@@ -6,12 +6,12 @@ from enum import StrEnum
 
 import click
 
-from afore.actions.add import Added
-from afore.actions.curation.changes import Changes
+from afore.actions.add import AddedRecord
+from afore.actions.curation.changes import RecordChanges
 from afore.actions.edit import edit, file_of
 from afore.actions.lifecycle import accept, retire
 from afore.actions.list_records import ListedRecord
-from afore.actions.suggest import accept_suggestion, dismiss
+from afore.actions.suggest import accept_suggestion, dismiss_suggestions
 from afore.actions.suggesting.wording import Suggestion
 from afore.base.errors import AforeError, UsageError
 from afore.cli.console import Console
@@ -86,14 +86,14 @@ def _ask(console: Console) -> _Key:
 
 def _answer_suggestion(console: Console, suggestion: Suggestion, key: _Key) -> None:
     if key is _Key.DISMISS:
-        console.report(dismiss(console.env, [suggestion]), render_dismissed)
+        console.report(dismiss_suggestions(console.env, [suggestion]), render_dismissed)
     elif key is _Key.EDIT:
         console.report(_accept_edited(console, suggestion), render_added)
     else:
         console.report(accept_suggestion(console.env, suggestion), render_added)
 
 
-def _accept_edited(console: Console, suggestion: Suggestion) -> Added:
+def _accept_edited(console: Console, suggestion: Suggestion) -> AddedRecord:
     """The quotes are not in the draft: they stay as the archive has them."""
     title, rest = split_text(suggestion.draft)
     draft = new_file(Record("", title, kind=suggestion.kind, paths=suggestion.paths), rest)
@@ -114,5 +114,5 @@ def _answer_candidate(console: Console, candidate: ListedRecord, key: _Key) -> N
     if key is _Key.EDIT:
         opened = file_of(env, ref)
         with from_editor(env, opened, dry_run=False) as saved:
-            edit(env, ref, Changes(rewrite=(opened, saved)))
+            edit(env, ref, RecordChanges(rewrite=(opened, saved)))
     console.report(accept(env, ref), render_revised)

@@ -10,13 +10,13 @@ from afore.actions import recap as recapping
 from afore.actions import revise as revising
 from afore.actions import search as searching
 from afore.actions import why as tracing
-from afore.actions.add import Added, add
+from afore.actions.add import AddedRecord, add
 from afore.actions.finding.hits import Filters, Source
 from afore.actions.give_feedback import give_feedback
-from afore.actions.list_sessions import Selection
+from afore.actions.list_sessions import SessionSelection
 from afore.actions.runs.viewing import show_run
 from afore.actions.show_record import show_record
-from afore.actions.show_session import Page, show_session
+from afore.actions.show_session import SessionPage, show_session
 from afore.actions.usage_log import note_open, note_search
 from afore.base.environment import Environment
 from afore.base.errors import UsageError
@@ -122,7 +122,7 @@ def show(
             note_open(env, record.ref)
         return Answer(render_record(record, _PLAIN), record.warnings, page)
     if isinstance(parsed, SessionRef):
-        timeline = show_session(env, parsed, Page(offset=offset, limit=_count(limit)))
+        timeline = show_session(env, parsed, SessionPage(offset=offset, limit=_count(limit)))
         if page == 1 and not offset:
             note_open(env, timeline.ref)
         return Answer(render_timeline(timeline, _PLAIN), timeline.warnings, page)
@@ -139,7 +139,7 @@ def recap(
     page: int = 1,
 ) -> Answer:
     """See where recent sessions stopped and what is still open."""
-    result = recapping.recap(env, Selection(since=since), limit=_count(limit), budget=budget)
+    result = recapping.recap(env, SessionSelection(since=since), limit=_count(limit), budget=budget)
     return Answer(render_recap(result, _PLAIN), result.warnings, page)
 
 
@@ -206,7 +206,7 @@ def revise(  # noqa: PLR0913 - one for each argument of the tool
         marked = give_feedback(env, ref, helpful=feedback == "helpful", reason=reason)
         return Answer(render_marked(marked, _PLAIN))
     result = revising.revise(env, ref, fields)
-    if isinstance(result, Added):
+    if isinstance(result, AddedRecord):
         return Answer(render_added(result, _PLAIN), result.warnings)
     return Answer(f"{render_revised(result, _PLAIN)}\n  It is still a candidate.", result.warnings)
 

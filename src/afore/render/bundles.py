@@ -1,19 +1,19 @@
 """What an export or an import of history did, as text."""
 
-from afore.actions.bundles import Exported, Imported
+from afore.actions.bundles import ExportedBundle, ImportedBundle
 from afore.base.text import counted
 from afore.render.forgetting import loss_lines
 from afore.render.style import Style
 
 
-def render_exported(result: Exported, style: Style) -> str:
+def render_exported(result: ExportedBundle, style: Style) -> str:
     content = f"{counted(result.sessions, 'session')} ({counted(result.events, 'event')})"
     return style.paint(
         f"{'Would write' if result.dry_run else 'Wrote'} {content} to {result.path}."
     )
 
 
-def render_imported(result: Imported, style: Style) -> str:
+def render_imported(result: ImportedBundle, style: Style) -> str:
     sessions = (
         f"{counted(result.new_sessions, 'new session')}, {result.extended_sessions:,} extended, "
         f"{result.unchanged_sessions:,} unchanged"

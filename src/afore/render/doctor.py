@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from afore.actions.doctor import Health
+from afore.actions.doctor import DoctorReport
 from afore.actions.health.findings import Finding, Level
 from afore.actions.health.of_agents import AgentHealth
 from afore.base.text import counted
@@ -12,7 +12,7 @@ _LOOKS = {Level.OK: "green", Level.NOTE: "yellow", Level.PROBLEM: "red"}
 _SHOWN_SKIPS = 3
 
 
-def render_doctor(health: Health, style: Style) -> str:
+def render_doctor(health: DoctorReport, style: Style) -> str:
     problems = sum(finding.level is Level.PROBLEM for finding in health.findings)
     blocks = [
         [style.paint(repair) for repair in health.repairs],

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from afore.actions.evaluate import Evaluation, Gathered
+from afore.actions.evaluate import EvalReport, GatheredQuestions
 from afore.actions.scoring.answers import CUTS, DEPTH, Answer, Outcome, Scores
 from afore.actions.scoring.baselines import Comparison
 from afore.base.text import clip, counted
 from afore.render.style import Style
 
 
-def render_evaluation(result: Evaluation, style: Style) -> str:
+def render_evaluation(result: EvalReport, style: Style) -> str:
     where = "with history" if result.personal else "in the repository"
     questions = counted(len(result.questions), "question")
     lines = [style.details(questions, f"{counted(result.records, 'record')} {where}")]
@@ -22,7 +22,7 @@ def render_evaluation(result: Evaluation, style: Style) -> str:
     return "\n".join([*lines, *(style.paint(f"Failed: {each}", "red") for each in result.failures)])
 
 
-def render_gathered(result: Gathered, style: Style) -> str:
+def render_gathered(result: GatheredQuestions, style: Style) -> str:
     left_out = style.details(
         result.known and f"{result.known:,} already in the file",
         result.masked and f"{result.masked:,} left out for a masked word",

@@ -6,7 +6,7 @@ from afore.actions.feedback import Feedback
 from afore.render.style import Style
 
 if TYPE_CHECKING:  # `show` must not load the writers.
-    from afore.actions.give_feedback import Marked
+    from afore.actions.give_feedback import MarkedRecord
 
 REVIEW_FLAG = "needs review"
 
@@ -21,7 +21,7 @@ def feedback_lines(feedback: Feedback, style: Style) -> list[str]:
     return [line, *(f"  harmful: {style.paint(reason)}" for reason in feedback.reasons)]
 
 
-def render_marked(result: "Marked", style: Style) -> str:
+def render_marked(result: "MarkedRecord", style: Style) -> str:
     ref = style.paint(result.ref, "cyan")
     if result.helpful is None:
         return f"{'Would clear' if result.dry_run else 'Cleared'} the feedback on {ref}."

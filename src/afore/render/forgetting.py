@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from afore.actions.forget import Forgetting
+from afore.actions.forget import HistoryForgetting
 from afore.archive.erasure import Loss
 from afore.archive.phrases import MARK
 from afore.base.text import counted
@@ -12,7 +12,7 @@ from afore.render.style import Style
 _LISTED = 20
 
 
-def render_forgetting(result: Forgetting, style: Style) -> str:
+def render_forgetting(result: HistoryForgetting, style: Style) -> str:
     if not (result.sessions or result.guards_phrase):
         return "\n".join(["The archive holds nothing of that.", *_outlook(result)])
     lines = [_headline(result), *loss_lines(result.sessions, style)]
@@ -30,7 +30,7 @@ def loss_lines(losses: Sequence[Loss], style: Style) -> list[str]:
     return _capped([f"{style.paint(loss.ref)} {_extent(loss)}" for loss in losses])
 
 
-def _headline(result: Forgetting) -> str:
+def _headline(result: HistoryForgetting) -> str:
     sessions = counted(len(result.sessions), "session")
     if not result.guards_phrase:
         events = counted(sum(loss.erased_events for loss in result.sessions), "event")
@@ -51,7 +51,7 @@ def _extent(loss: Loss) -> str:
     return f"({loss.agent}): {'' if loss.erased_events else 'a phrase in '}{events}"
 
 
-def _outlook(result: Forgetting) -> list[str]:
+def _outlook(result: HistoryForgetting) -> list[str]:
     lines = []
     if result.guards_phrase:
         lines.append(f"It {'is' if result.applied else 'would be'} kept out of later sessions too.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from afore.actions.forget_phrase import PhraseForgetting
-from afore.actions.forget_records import Mode, RecordsForgetting
+from afore.actions.forget_records import ForgetMode, RecordsForgetting
 from afore.base.text import counted
 from afore.records.model import Status
 from afore.render.forgetting import render_forgetting
@@ -11,9 +11,9 @@ from afore.render.style import Style
 from afore.render.writes import render_preview
 
 _GUARDS = {
-    Mode.SOFT: "A guard keeps each title, so that it is not learned again. --mode hard hides it.",
-    Mode.HARD: "A guard keeps a digest, so that it is not learned again.",
-    Mode.PURGE: "No guard is left among the records, so it can be added again.",
+    ForgetMode.SOFT: "A guard keeps each title, so that it is not learned again. --mode hard hides it.",
+    ForgetMode.HARD: "A guard keeps a digest, so that it is not learned again.",
+    ForgetMode.PURGE: "No guard is left among the records, so it can be added again.",
 }
 
 

@@ -1,6 +1,6 @@
 """What a write to a run did, or would do."""
 
-from afore.actions.runs.writing import Recorded
+from afore.actions.runs.writing import RunUpdate
 from afore.render.runs import output_lines, run_facts, verdict
 from afore.render.style import Style
 from afore.render.writes import render_preview
@@ -9,20 +9,20 @@ from afore.runs.model import Attempt, figure
 _FAILED_LINES = 5
 
 
-def render_recorded(result: Recorded, style: Style) -> str:
+def render_recorded(result: RunUpdate, style: Style) -> str:
     lines = _attempt(result, result.attempt, style) if result.attempt else _run(result, style)
     if result.dry_run:
         lines.append(render_preview(result.diff, result.plan, style))
     return "\n".join(lines)
 
 
-def _run(result: Recorded, style: Style) -> list[str]:
+def _run(result: RunUpdate, style: Style) -> list[str]:
     did, would = ("Finished", "finish") if result.run.finished_at else ("Started", "start")
     verb = f"Would {would}" if result.dry_run else did
     return [f"{verb} {style.paint(result.ref, 'cyan')}", "  " + run_facts(result.run, style)]
 
 
-def _attempt(result: Recorded, attempt: Attempt, style: Style) -> list[str]:
+def _attempt(result: RunUpdate, attempt: Attempt, style: Style) -> list[str]:
     run = result.run
     heading = (
         f"{'Would record' if result.dry_run else 'Recorded'} {style.paint(result.ref, 'cyan')}"

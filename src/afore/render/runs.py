@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from afore.actions.runs.viewing import RunList, RunSummary, ShownRun
 from afore.base.text import clip, counted
 from afore.render.style import Style
-from afore.runs.comparison import Comparison, Standing
+from afore.runs.comparison import PolicyComparison, Standing
 from afore.runs.model import Attempt, Evaluation, figure
 from afore.runs.replay import Replay
 
@@ -123,7 +123,7 @@ def render_replay(result: Replay, style: Style) -> str:
     return "\n".join([*lines, style.paint(" · ".join([best, *facts]))])
 
 
-def render_comparison(result: Comparison, style: Style) -> str:
+def render_comparison(result: PolicyComparison, style: Style) -> str:
     heads = ("policy", "train scored", "train mean", "won-lost", "holdout scored", "holdout mean")
     rows = [_row(result, standing) for standing in result.ranking]
     return "\n".join(
@@ -141,7 +141,7 @@ def render_comparison(result: Comparison, style: Style) -> str:
     )
 
 
-def _row(result: Comparison, standing: Standing) -> list[str]:
+def _row(result: PolicyComparison, standing: Standing) -> list[str]:
     return [
         standing.policy + " (incumbent)" * standing.incumbent,
         f"{standing.train_scored}/{len(result.train_runs)}",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from afore.actions.setup import Action, Setup
+from afore.actions.setup import Action, SetupReport
 from afore.base.text import counted
 from afore.render.style import Style
 from afore.render.sync import render_sync
@@ -11,23 +11,23 @@ from afore.render.sync import render_sync
 _SIGN_LOOKS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def render_setup(result: Setup, style: Style) -> str:
+def render_setup(result: SetupReport, style: Style) -> str:
     unwritten = result.dry_run and result.files
     closing = "Nothing was written. Run it again with --apply." if unwritten else ""
     return _joined(render_changes(result, style), _aftermath(result, style), closing)
 
 
-def render_changes(result: Setup, style: Style) -> str:
+def render_changes(result: SetupReport, style: Style) -> str:
     """The diff and its summary: what a person decides on."""
     return _joined(*_diffs(result, style), *_refusals(result, style), _summary(result, style))
 
 
-def render_outcome(result: Setup, style: Style) -> str:
+def render_outcome(result: SetupReport, style: Style) -> str:
     """All but the diff, for a person who has just seen that."""
     return _joined(*_refusals(result, style), _summary(result, style), _aftermath(result, style))
 
 
-def _diffs(result: Setup, style: Style) -> Iterator[str]:
+def _diffs(result: SetupReport, style: Style) -> Iterator[str]:
     first_with: dict[str, str] = {}
     for file in result.files:
         name = _shown(file.path, result)
@@ -39,7 +39,7 @@ def _diffs(result: Setup, style: Style) -> Iterator[str]:
         yield "\n".join([style.paint(f"--- {old}\n+++ {new}", "bold"), *lines])
 
 
-def _refusals(result: Setup, style: Style) -> Iterator[str]:
+def _refusals(result: SetupReport, style: Style) -> Iterator[str]:
     for file in result.refused:
         heading = f"{_shown(file.path, result)} {file.reason}, so it is left as it is."
         by_hand = "remove entries like these" if result.undo else "add this"
@@ -47,7 +47,7 @@ def _refusals(result: Setup, style: Style) -> Iterator[str]:
         yield "\n".join([style.paint(heading, "red"), advice, style.paint(file.snippet.rstrip())])
 
 
-def _summary(result: Setup, style: Style) -> str:
+def _summary(result: SetupReport, style: Style) -> str:
     if not result.agents:
         return "No agent's folder or program was found. Name one: afore setup claude"
     lines = []
@@ -68,7 +68,7 @@ def _summary(result: Setup, style: Style) -> str:
     return "\n".join(lines) or "Nothing to undo."
 
 
-def _aftermath(result: Setup, style: Style) -> str:
+def _aftermath(result: SetupReport, style: Style) -> str:
     if result.dry_run:
         return ""
     steps = ["  - " + style.wrap(style.paint(step), 4).lstrip() for step in result.next_steps]
@@ -89,7 +89,7 @@ def _suggestions(count: int, style: Style) -> str:
     return f"Your history already holds {held}. Review with `afore suggest`."
 
 
-def _shown(path: Path, result: Setup) -> str:
+def _shown(path: Path, result: SetupReport) -> str:
     if result.project and path.is_relative_to(result.project):
         return path.relative_to(result.project).as_posix()
     if path.is_relative_to(result.home):

@@ -1,7 +1,7 @@
 """Suggestions as text."""
 
 from afore.actions.list_records import ListedRecord
-from afore.actions.suggest import Dismissed, Suggestions
+from afore.actions.suggest import DismissedSuggestions, Suggestions
 from afore.actions.suggesting.wording import MOST_QUOTES, Suggestion
 from afore.base.text import counted
 from afore.render.episodes import episode_lines
@@ -43,7 +43,7 @@ def render_candidate(record: ListedRecord, style: Style) -> str:
     return "\n".join(filter(None, [*lines, style.wrap(style.paint(record.summary), 2)]))
 
 
-def render_dismissed(result: Dismissed, style: Style) -> str:
+def render_dismissed(result: DismissedSuggestions, style: Style) -> str:
     verb = "Would dismiss" if result.dry_run else "Dismissed"
     return f"{verb} {style.paint(', '.join(result.ids), 'cyan')}"
 

@@ -1,8 +1,8 @@
 """What a write did, or would do."""
 
-from afore.actions.add import Added
-from afore.actions.curation.outcome import Revised, RevisedRecord
-from afore.actions.init import Initialised
+from afore.actions.add import AddedRecord
+from afore.actions.curation.outcome import RevisedRecord, RevisedRecords
+from afore.actions.init import InitReport
 from afore.records.model import Importance, Status
 from afore.render.style import Style
 
@@ -24,7 +24,7 @@ def render_preview(diff: str, plan: str, style: Style) -> str:
     return "\n".join([*lines, style.details("Dry run: nothing was written", f"plan {plan}")])
 
 
-def render_added(added: Added, style: Style) -> str:
+def render_added(added: AddedRecord, style: Style) -> str:
     importance = "" if added.importance is Importance.NORMAL else added.importance
     lines = [
         f"{'Would add' if added.dry_run else 'Added'} {style.paint(added.ref, 'cyan')}",
@@ -50,7 +50,7 @@ def render_added(added: Added, style: Style) -> str:
     return "\n".join(lines)
 
 
-def render_revised(result: Revised, style: Style) -> str:
+def render_revised(result: RevisedRecords, style: Style) -> str:
     lines = [_revised(item, style, dry_run=result.dry_run) for item in result.items]
     lines += [f"  {style.paint(line, 'yellow')}" for line in result.advice]
     if result.dry_run:
@@ -68,7 +68,7 @@ def _revised(item: RevisedRecord, style: Style, *, dry_run: bool) -> str:
     return f"{would if dry_run else did} {ref}  {style.details(fields, path)}".rstrip()
 
 
-def render_initialised(result: Initialised, style: Style) -> str:
+def render_initialised(result: InitReport, style: Style) -> str:
     path = style.paint(str(result.path), "cyan")
     if result.created and result.dry_run:
         return f"Would create {path}\n{render_preview(result.diff, result.plan, style)}"

@@ -8,7 +8,7 @@ from afore.base.text import counted
 from afore.base.values import frozen
 from afore.runs.model import Goal, Run
 from afore.runs.policies import Policy
-from afore.runs.replay import Terms, replay
+from afore.runs.replay import ReplayTerms, replay
 
 ENOUGH_RUNS = 5
 """With fewer, even winning every run happens by chance more than one time in twenty."""
@@ -31,7 +31,7 @@ class Standing:
 
 
 @frozen(kw_only=True)
-class Comparison:
+class PolicyComparison:
     """The ranking, best first, and reasons to doubt it."""
 
     evaluator: str
@@ -50,8 +50,12 @@ class Comparison:
 
 
 def compare(
-    runs: Sequence[Run], policies: Mapping[str, Policy], incumbent: str, terms: Terms, holdout: int
-) -> Comparison:
+    runs: Sequence[Run],
+    policies: Mapping[str, Policy],
+    incumbent: str,
+    terms: ReplayTerms,
+    holdout: int,
+) -> PolicyComparison:
     """Rank `policies`, among them the incumbent, on one or more finished runs."""
     _refuse_mixed(runs)
     if not 0 <= holdout < len(runs):
@@ -68,7 +72,7 @@ def compare(
     }
     standings = (_standing(name, incumbent, objectives, cut) for name in policies)
     ranking = tuple(sorted(standings, key=_merit, reverse=True))
-    return Comparison(
+    return PolicyComparison(
         evaluator=runs[0].evaluator,
         goal=runs[0].goal,
         incumbent=incumbent,

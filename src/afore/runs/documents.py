@@ -7,7 +7,7 @@ from datetime import datetime
 
 from afore.base.text import decode_saved
 from afore.runs.fields import Fields, RunFormatError
-from afore.runs.model import MANUAL, ROOT, Attempt, Evaluation, Goal, Outcome, Run
+from afore.runs.model import MANUAL, RUN_ROOT, Attempt, AttemptOutcome, Evaluation, Goal, Run
 
 FORMAT = 1
 
@@ -79,7 +79,7 @@ def parse_attempt(attempt_id: str, document: object) -> Attempt:
     evaluation = fields.rest.pop("evaluation", None)
     return Attempt(
         id=attempt_id,
-        parent=fields.text("parent", ROOT),
+        parent=fields.text("parent", RUN_ROOT),
         order=fields.whole("order", least=1),
         proposal=fields.text("proposal"),
         created_at=fields.instant("created_at"),
@@ -100,7 +100,7 @@ def _parse_evaluation(document: object) -> Evaluation:
     return Evaluation(
         score=fields.number("score") if correct or "score" in fields.rest else None,
         correct=correct,
-        outcome=fields.member("outcome", Outcome),
+        outcome=fields.member("outcome", AttemptOutcome),
         cost=fields.number("cost", 1, least=0),
         duration_ms=fields.whole("duration_ms", 0),
         evaluated_at=fields.instant("evaluated_at"),

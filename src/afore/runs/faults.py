@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 
 from afore.base.values import frozen
-from afore.runs.model import ID_RULE, ROOT, Attempt, Run, is_id
+from afore.runs.model import ID_RULE, RUN_ROOT, Attempt, Run, is_id
 
 RUN_FILE = "run.json"
 FINISHED_FILE = "finished.json"
@@ -38,7 +38,7 @@ def faults_in(run: Run) -> Iterator[Fault]:
     if not is_id(run.id):
         yield Fault(Flaw.STRUCTURE, "", f"{run.id!r} cannot be the id of a run.", ID_RULE)
     by_id = {attempt.id: attempt for attempt in run.attempts}
-    taken = {ROOT}
+    taken = {RUN_ROOT}
     for attempt in run.attempts:
         file, parent = attempt_file(attempt.id), by_id.get(attempt.parent)
         if not is_id(attempt.id):
@@ -46,7 +46,7 @@ def faults_in(run: Run) -> Iterator[Fault]:
         if attempt.id.casefold() in taken:
             yield Fault(Flaw.STRUCTURE, file, f"The id {attempt.id} is taken.")
         taken.add(attempt.id.casefold())
-        if parent is None and attempt.parent != ROOT:
+        if parent is None and attempt.parent != RUN_ROOT:
             yield Fault(Flaw.STRUCTURE, file, f"Its parent {attempt.parent} is not in the run.")
         if run.finished_at and attempt.evaluation is None:
             yield Fault(Flaw.STRUCTURE, file, "It has no evaluation, and the run is finished.")

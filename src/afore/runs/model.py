@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from afore.base.values import field, frozen
 
-ROOT = "root"
+RUN_ROOT = "root"
 """The parent of every attempt that starts afresh."""
 MANUAL = "manual"
 ID_RULE = "Start with a letter or digit, and use only those and . _ - (120 bytes at most)."
@@ -27,7 +27,7 @@ class Goal(StrEnum):
         return score if self is Goal.MAXIMIZE else 0.0 - score
 
 
-class Outcome(StrEnum):
+class AttemptOutcome(StrEnum):
     """How an evaluation ended. An error is one that reached no verdict."""
 
     SUCCESS = "success"
@@ -42,7 +42,7 @@ class Evaluation:
     score: float | None
     """Only an incorrect attempt may have none."""
     correct: bool
-    outcome: Outcome
+    outcome: AttemptOutcome
     cost: float = 1.0
     duration_ms: int = 0
     evaluated_at: datetime
@@ -60,7 +60,7 @@ class Attempt:
     """One proposal, and once it is evaluated, its result."""
 
     id: str
-    parent: str = ROOT
+    parent: str = RUN_ROOT
     order: int
     """Above that of every attempt known when it was made. Two branches may use one number."""
     proposal: str

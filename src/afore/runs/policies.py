@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from afore.base.values import frozen
-from afore.runs.model import ROOT, Goal, Outcome
+from afore.runs.model import RUN_ROOT, AttemptOutcome, Goal
 
 
 @frozen(kw_only=True)
-class Revealed:
+class RevealedAttempt:
     """An attempt as a policy sees it. Its place and time in the run would tell of the others."""
 
     id: str
@@ -19,17 +19,17 @@ class Revealed:
     gain: float | None
     """The score, negated when the goal is to minimize."""
     correct: bool
-    outcome: Outcome
+    outcome: AttemptOutcome
     cost: float
     duration_ms: int
 
 
 @frozen(kw_only=True)
-class View:
+class PolicyView:
     """All that a policy is given. It does not even say which attempts have a follow-up."""
 
     goal: Goal
-    revealed: tuple[Revealed, ...]
+    revealed: tuple[RevealedAttempt, ...]
     """In the order in which they were revealed."""
     round: int
     """From 1."""
@@ -38,28 +38,28 @@ class View:
     budget_left: int
 
 
-Policy = Callable[[View], Iterable[str]]
-"""Says where to go on, best first: ids of revealed attempts, and `ROOT` for a fresh start."""
+Policy = Callable[[PolicyView], Iterable[str]]
+"""Says where to go on, best first: ids of revealed attempts, and `RUN_ROOT` for a fresh start."""
 
 
-def breadth(view: View) -> list[str]:
+def breadth(view: PolicyView) -> list[str]:
     """Fresh starts, then the shallowest."""
-    return [ROOT, *(each.id for each in sorted(view.revealed, key=lambda a: (a.depth, a.id)))]
+    return [RUN_ROOT, *(each.id for each in sorted(view.revealed, key=lambda a: (a.depth, a.id)))]
 
 
-def depth(view: View) -> list[str]:
+def depth(view: PolicyView) -> list[str]:
     """The deepest, then fresh starts."""
-    return [*(each.id for each in _deepest_first(view)), ROOT]
+    return [*(each.id for each in _deepest_first(view)), RUN_ROOT]
 
 
-def score_greedy(view: View) -> list[str]:
+def score_greedy(view: PolicyView) -> list[str]:
     """The best correct attempts, then fresh starts, then the incorrect ones."""
     attempts = _deepest_first(view)
     correct = sorted((each for each in attempts if each.correct), key=lambda a: -(a.gain or 0))
-    return [*(each.id for each in correct), ROOT, *(a.id for a in attempts if not a.correct)]
+    return [*(each.id for each in correct), RUN_ROOT, *(a.id for a in attempts if not a.correct)]
 
 
-def _deepest_first(view: View) -> list[Revealed]:
+def _deepest_first(view: PolicyView) -> list[RevealedAttempt]:
     return sorted(view.revealed, key=lambda attempt: -attempt.depth)
 
 

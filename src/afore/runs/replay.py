@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from afore.base.errors import AforeError, UsageError
 from afore.base.values import frozen
 from afore.runs.fields import as_number
-from afore.runs.model import ROOT, Attempt, Run
-from afore.runs.policies import Policy, Revealed, View
+from afore.runs.model import RUN_ROOT, Attempt, Run
+from afore.runs.policies import Policy, PolicyView, RevealedAttempt
 
 
 @frozen
-class Terms:
+class ReplayTerms:
     """What a replay may spend, and how it is judged."""
 
     budget: int
@@ -51,7 +51,7 @@ class Replay:
     objective: float | None
 
 
-def replay(run: Run, name: str, policy: Policy, terms: Terms) -> Replay:
+def replay(run: Run, name: str, policy: Policy, terms: ReplayTerms) -> Replay:
     if run.finished_at is None:
         raise AforeError(
             f"run:{run.id} is not finished, and only a finished run can be replayed.",
@@ -80,14 +80,14 @@ def replay(run: Run, name: str, policy: Policy, terms: Terms) -> Replay:
     )
 
 
-def _rounds(run: Run, policy: Policy, budget: int, workers: int) -> list[list[Revealed]]:
+def _rounds(run: Run, policy: Policy, budget: int, workers: int) -> list[list[RevealedAttempt]]:
     hidden = run.follow_ups()
-    depths = {ROOT: -1}
-    rounds: list[list[Revealed]] = []
-    revealed: list[Revealed] = []
+    depths = {RUN_ROOT: -1}
+    rounds: list[list[RevealedAttempt]] = []
+    revealed: list[RevealedAttempt] = []
     while (left := budget - len(revealed)) and len(revealed) < len(run.attempts):
         slots = min(workers, left)
-        view = View(
+        view = PolicyView(
             goal=run.goal,
             revealed=tuple(revealed),
             round=len(rounds) + 1,
@@ -117,10 +117,10 @@ def _checked(answer: Iterable[str], known: dict[str, int]) -> list[str]:
     return list(dict.fromkeys(places))
 
 
-def _revealed(run: Run, attempt: Attempt, depth: int) -> Revealed:
+def _revealed(run: Run, attempt: Attempt, depth: int) -> RevealedAttempt:
     if (result := attempt.evaluation) is None:
         raise AforeError(f"run:{run.id}/{attempt.id} has no evaluation.")
-    return Revealed(
+    return RevealedAttempt(
         id=attempt.id,
         parent=attempt.parent,
         depth=depth,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from afore.actions.show_record import ShownRecord
 from afore.records.model import LinkType, Status
-from afore.runs.model import ROOT, Attempt
+from afore.runs.model import RUN_ROOT, Attempt
 
 _MOST_ON_A_SIDE = 6
 _DEEPEST_INDENT = 14
@@ -61,7 +61,7 @@ def run_tree(attempts: Sequence[Attempt]) -> list[Twig]:
     for attempt in attempts:
         children.setdefault(attempt.parent, []).append(attempt)
     twigs: list[Twig] = []
-    waiting = [Twig(attempt, 1, 0, 0) for attempt in reversed(children.pop(ROOT, []))]
+    waiting = [Twig(attempt, 1, 0, 0) for attempt in reversed(children.pop(RUN_ROOT, []))]
     while waiting:
         twigs.append(twig := waiting.pop())
         depth = min(twig.depth + 1, _DEEPEST_INDENT)

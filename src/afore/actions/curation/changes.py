@@ -19,7 +19,7 @@ CLEARABLE = (*LISTS, "subject", "review_by", "retired_reason")
 
 
 @frozen(kw_only=True)
-class Changes:
+class RecordChanges:
     """What to change in a record. None, or an empty list, leaves a field as it is."""
 
     title: str | None = None
@@ -57,8 +57,8 @@ class Changes:
         return [*drafts.distinct(getattr(self, name)), *drafts.distinct(self.added.get(name, ()))]
 
 
-def check_changes(changes: Changes) -> None:
-    if changes == Changes():
+def check_changes(changes: RecordChanges) -> None:
+    if changes == RecordChanges():
         raise UsageError("No change was given.", hint="`afore edit --help` lists the options.")
     unknown = ({*changes.added, *changes.removed} - {*LISTS}) | ({*changes.clear} - {*CLEARABLE})
     if unknown:
@@ -68,7 +68,7 @@ def check_changes(changes: Changes) -> None:
     drafts.refuse_secrets({name: changes.typed(name) for name in LISTS})
 
 
-def change_text(revision: Revision, entry: Entry, changes: Changes) -> None:
+def change_text(revision: Revision, entry: Entry, changes: RecordChanges) -> None:
     if changes.title is not None:
         title = " ".join(storable(changes.title).split()).removeprefix("# ")
         if not 0 < len(title) <= drafts.LONGEST_TITLE:
@@ -83,7 +83,7 @@ def change_text(revision: Revision, entry: Entry, changes: Changes) -> None:
             revision.change(entry, partial(editing.set_summary, summary=summary))
 
 
-def change_fields(revision: Revision, entry: Entry, changes: Changes) -> None:
+def change_fields(revision: Revision, entry: Entry, changes: RecordChanges) -> None:
     values: dict[str, FieldValue | None] = dict.fromkeys(changes.clear)
     if changes.kind is not None:
         values["kind"] = drafts.chosen("kind", changes.kind, vocabulary.KINDS)
@@ -103,7 +103,7 @@ def change_fields(revision: Revision, entry: Entry, changes: Changes) -> None:
     revision.set(entry, **values)
 
 
-def change_links(revision: Revision, entry: Entry, changes: Changes) -> None:
+def change_links(revision: Revision, entry: Entry, changes: RecordChanges) -> None:
     for link in map(linking.typed_link, drafts.distinct(changes.unlinks)):
         if not linking.remove_link(revision, entry, link):
             revision.warnings.append(f"{entry.ref} has no link {link.type}:{link.target}.")
@@ -111,7 +111,7 @@ def change_links(revision: Revision, entry: Entry, changes: Changes) -> None:
         linking.add_link(revision, entry, link.type, revision.entry(link.target))
 
 
-def _list(revision: Revision, entry: Entry, changes: Changes, name: str) -> tuple[str, ...]:
+def _list(revision: Revision, entry: Entry, changes: RecordChanges, name: str) -> tuple[str, ...]:
     read = partial(_values, revision, entry, name)
     # A value that is there already keeps its spelling, and a citation its stamp.
     held = {_key(name, value): value for value in getattr(revision.record(entry), name)}

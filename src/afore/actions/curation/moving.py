@@ -2,7 +2,7 @@
 
 from afore.actions.catalog import EVERY_RECORD, Entry
 from afore.actions.curation import placing
-from afore.actions.curation.changes import Changes
+from afore.actions.curation.changes import RecordChanges
 from afore.actions.curation.outcome import RevisedRecord, revised_record
 from afore.actions.curation.revision import Revision
 from afore.base.errors import AforeError
@@ -14,7 +14,7 @@ from afore.records.parsing import parse_record
 from afore.records.stores import Shelf
 
 
-def move(revision: Revision, entry: Entry, changes: Changes) -> RevisedRecord:
+def move(revision: Revision, entry: Entry, changes: RecordChanges) -> RevisedRecord:
     """The last step of an edit, after which `entry` may no longer name a file."""
     old_id, shelf = entry.record.id, _destination(revision, entry, changes)
     new_id = old_id if changes.rename is None else checked_id(changes.rename)
@@ -41,7 +41,7 @@ def move(revision: Revision, entry: Entry, changes: Changes) -> RevisedRecord:
     )
 
 
-def _destination(revision: Revision, entry: Entry, changes: Changes) -> Shelf:
+def _destination(revision: Revision, entry: Entry, changes: RecordChanges) -> Shelf:
     if changes.collection is None and changes.store in (None, entry.shelf.store):
         return entry.shelf
     return placing.chosen_shelf(revision, changes.store, changes.collection)

@@ -24,7 +24,7 @@ class RevisedRecord:
 
 
 @frozen
-class Revised:
+class RevisedRecords:
     """The records that were asked for, then any others that changed with them."""
 
     ref: str
@@ -52,7 +52,7 @@ def revised_record(revision: Revision, entry: Entry) -> RevisedRecord:
 
 def revised(
     revision: Revision, records: Iterable[RevisedRecord], advice: Iterable[str] = ()
-) -> Revised:
+) -> RevisedRecords:
     items = tuple(dict.fromkeys(records))
     facts = (revision.plan.id, revision.diff, revision.consent.dry_run)
-    return Revised(items[0].ref, items, tuple(advice), *facts, tuple(revision.warnings))
+    return RevisedRecords(items[0].ref, items, tuple(advice), *facts, tuple(revision.warnings))

@@ -12,7 +12,7 @@ if TYPE_CHECKING:  # A search without records does not load it.
 
 
 @frozen(kw_only=True)
-class Item:
+class PackItem:
     """One entry of a pack."""
 
     ref: str
@@ -26,7 +26,7 @@ class Item:
 
 
 @frozen(kw_only=True)
-class RecordItem(Item):
+class RecordItem(PackItem):
     """A record. Its text is its summary, or all of a brief."""
 
     kind: Kind
@@ -40,7 +40,7 @@ class RecordItem(Item):
 
 
 @frozen(kw_only=True)
-class HistoryItem(Item):
+class HistoryItem(PackItem):
     """The words around a match in an earlier session."""
 
     agent: str
@@ -52,7 +52,7 @@ class HistoryItem(Item):
 class Pack:
     """Entries in order of need, within a budget."""
 
-    items: tuple[Item, ...]
+    items: tuple[PackItem, ...]
     omitted: tuple[str, ...]
     """All that applies and did not fit."""
     critical_omitted: tuple[str, ...]

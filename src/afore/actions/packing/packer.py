@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from afore.actions.catalog import Catalog
 from afore.actions.freshness import FreshnessChecker
-from afore.actions.packing.items import Item, Pack, RecordItem
+from afore.actions.packing.items import Pack, PackItem, RecordItem
 from afore.base.environment import Environment
 from afore.base.text import clip, token_cost
 from afore.base.values import replace
@@ -32,7 +32,7 @@ class Packer:
         catalog: Catalog,
         cards: Sequence[Card],
         budget: int,
-        others: Sequence[Item] = (),
+        others: Sequence[PackItem] = (),
         workers: Mapping[str, int] | None = None,
     ) -> None:
         """`others` are entries that are no records. `workers` has those meant for one worker."""
@@ -41,8 +41,8 @@ class Packer:
         self._budget = budget
         self._workers = workers or {}
         self._checker = FreshnessChecker(env)
-        self._short: dict[str, Item] = {item.ref: item for item in others}
-        self._full: dict[str, Item] = {}
+        self._short: dict[str, PackItem] = {item.ref: item for item in others}
+        self._full: dict[str, PackItem] = {}
         self._wording = Wording(self._short_entry, self._full_entry)
 
     def pack(self, bundles: Sequence[Bundle], warnings: Sequence[str], heading: str = "") -> Pack:

@@ -7,7 +7,7 @@ from afore.base.environment import Environment
 from afore.base.values import frozen
 from afore.runs.model import Attempt, Goal
 from afore.runs.policies import POLICIES
-from afore.runs.replay import Terms, replay
+from afore.runs.replay import ReplayTerms, replay
 
 AS_RUN = "as run"
 
@@ -32,7 +32,7 @@ def score_curves(env: Environment, run_id: str) -> tuple[Curve, ...]:
         by_id = {attempt.id: attempt for attempt in run.attempts}
         for name, policy in POLICIES.items():
             # No built-in policy looks at its budget, so a smaller one gives the start of this.
-            rounds = replay(run, name, policy, Terms(len(by_id))).rounds
+            rounds = replay(run, name, policy, ReplayTerms(len(by_id))).rounds
             curves.append(_curve(name, [by_id[i] for each in rounds for i in each], run.goal))
     return tuple(curves)
 

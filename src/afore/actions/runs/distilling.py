@@ -7,7 +7,7 @@ from afore.base.refs import RunRef
 from afore.base.text import clip
 from afore.base.values import frozen
 from afore.records.model import Kind
-from afore.runs.model import Attempt, Evaluation, Outcome, Run, best_of, figure
+from afore.runs.model import Attempt, AttemptOutcome, Evaluation, Run, best_of, figure
 
 _TITLE_LENGTH = 100
 
@@ -37,7 +37,7 @@ def distil(env: Environment, ref: RunRef) -> Distilled:
         )
     # The bare proposal would read as advice to do what failed.
     title = clip(("" if result.correct else "Failed: ") + attempt.proposal, _TITLE_LENGTH)
-    kind = Kind.REJECTED if result.outcome is Outcome.FAILURE else Kind.LESSON
+    kind = Kind.REJECTED if result.outcome is AttemptOutcome.FAILURE else Kind.LESSON
     return Distilled(str(RunRef(run.id, attempt.id)), title, _body(run, attempt, result), kind)
 
 

@@ -12,7 +12,7 @@ from afore.base.errors import AforeError, UsageError
 from afore.base.text import clip, decode_saved
 from afore.base.values import frozen
 from afore.runs.fields import as_number
-from afore.runs.model import Evaluation, Outcome
+from afore.runs.model import AttemptOutcome, Evaluation
 from afore.runs.readings import Reading, from_last_line, from_pattern, score_pattern
 
 DEFAULT_TIMEOUT = 3600.0
@@ -25,7 +25,7 @@ class NoScoreError(AforeError):
 
 
 @frozen
-class Command:
+class EvaluatorCommand:
     """An evaluator to run, with no shell, in the working folder."""
 
     arguments: Sequence[str]
@@ -50,17 +50,17 @@ class Command:
 
 
 @frozen
-class Verdict:
+class ManualVerdict:
     """An evaluation that was made elsewhere."""
 
     score: float | None = None
-    outcome: Outcome = Outcome.SUCCESS
+    outcome: AttemptOutcome = AttemptOutcome.SUCCESS
     cost: float | None = None
     seconds: float | None = None
     diagnostics: str | None = None
 
     def __post_init__(self) -> None:
-        if self.score is None and Outcome(self.outcome) is Outcome.SUCCESS:
+        if self.score is None and AttemptOutcome(self.outcome) is AttemptOutcome.SUCCESS:
             raise UsageError(
                 "A correct attempt needs a score.",
                 hint="Give --score N, --outcome failure or error, or -- COMMAND.",
@@ -76,18 +76,18 @@ def _check_amount(flag: str, amount: float | None) -> None:
         raise UsageError(f"{flag} is {amount}; it has to be finite, and 0 or more.")
 
 
-def require_runnable(env: Environment, how: Command | Verdict | None) -> None:
-    if isinstance(how, Command):
+def require_runnable(env: Environment, how: EvaluatorCommand | ManualVerdict | None) -> None:
+    if isinstance(how, EvaluatorCommand):
         program_path(env, how.arguments[0])
 
 
-def evaluate(env: Environment, root: Path, how: Command | Verdict) -> Evaluation:
+def evaluate(env: Environment, root: Path, how: EvaluatorCommand | ManualVerdict) -> Evaluation:
     """Raises NoScoreError if the command says nothing about the attempt."""
-    if isinstance(how, Verdict):
+    if isinstance(how, ManualVerdict):
         return Evaluation(
             score=as_number(how.score),
-            correct=Outcome(how.outcome) is Outcome.SUCCESS,
-            outcome=Outcome(how.outcome),
+            correct=AttemptOutcome(how.outcome) is AttemptOutcome.SUCCESS,
+            outcome=AttemptOutcome(how.outcome),
             cost=1.0 if how.cost is None else float(how.cost),
             duration_ms=round((how.seconds or 0) * 1000),
             evaluated_at=env.now,
@@ -100,17 +100,17 @@ def evaluate(env: Environment, root: Path, how: Command | Verdict) -> Evaluation
     return _judged(env, root, how, ended)
 
 
-def _judged(env: Environment, root: Path, command: Command, ended: Ended) -> Evaluation:
+def _judged(env: Environment, root: Path, command: EvaluatorCommand, ended: Ended) -> Evaluation:
     stdout, stderr = (plain_text(decode_saved(data).text) for data in (ended.stdout, ended.stderr))
     reading = _reading(command, ended, stdout, stderr)
     outcome, ending = _outcome(command, ended, reading)
-    if outcome is Outcome.SUCCESS and reading.score is None:
+    if outcome is AttemptOutcome.SUCCESS and reading.score is None:
         raise NoScoreError(shareable(env, root, reading.problem or "There is no score."))
     line = shlex.join(shareable(env, root, argument) for argument in command.arguments)
     tails = (ending_of(env, root, text) for text in (stdout, stderr))
     return Evaluation(
-        score=None if outcome is Outcome.ERROR else reading.score,
-        correct=outcome is Outcome.SUCCESS,
+        score=None if outcome is AttemptOutcome.ERROR else reading.score,
+        correct=outcome is AttemptOutcome.SUCCESS,
         outcome=outcome,
         cost=float(next(cost for cost in (command.cost, reading.cost, 1) if cost is not None)),
         duration_ms=round(ended.seconds * 1000),
@@ -122,7 +122,7 @@ def _judged(env: Environment, root: Path, command: Command, ended: Ended) -> Eva
     )
 
 
-def _reading(command: Command, ended: Ended, stdout: str, stderr: str) -> Reading:
+def _reading(command: EvaluatorCommand, ended: Ended, stdout: str, stderr: str) -> Reading:
     if command.pattern is not None:
         return from_pattern(score_pattern(command.pattern), stdout, stderr)
     reading = from_last_line(stdout)
@@ -131,11 +131,13 @@ def _reading(command: Command, ended: Ended, stdout: str, stderr: str) -> Readin
     return reading
 
 
-def _outcome(command: Command, ended: Ended, reading: Reading) -> tuple[Outcome, str | None]:
+def _outcome(
+    command: EvaluatorCommand, ended: Ended, reading: Reading
+) -> tuple[AttemptOutcome, str | None]:
     if ended.status is None:
-        return Outcome.ERROR, f"timed out after {command.timeout:g} s"
+        return AttemptOutcome.ERROR, f"timed out after {command.timeout:g} s"
     if ended.status < 0:
-        return Outcome.ERROR, f"killed by signal {-ended.status}"
+        return AttemptOutcome.ERROR, f"killed by signal {-ended.status}"
     if ended.status:
-        return Outcome.FAILURE, f"exit status {ended.status}"
-    return (Outcome.FAILURE if reading.correct is False else Outcome.SUCCESS), None
+        return AttemptOutcome.FAILURE, f"exit status {ended.status}"
+    return (AttemptOutcome.FAILURE if reading.correct is False else AttemptOutcome.SUCCESS), None

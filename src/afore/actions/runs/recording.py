@@ -8,17 +8,23 @@ from collections.abc import Callable
 
 from afore.actions.record_writes import planning
 from afore.actions.runs.diagnostics import shareable
-from afore.actions.runs.evaluating import Command, NoScoreError, Verdict, evaluate, require_runnable
+from afore.actions.runs.evaluating import (
+    EvaluatorCommand,
+    ManualVerdict,
+    NoScoreError,
+    evaluate,
+    require_runnable,
+)
 from afore.actions.runs.lookup import attempt_in, run_ref, sound
 from afore.actions.runs.precedents import failed_before
-from afore.actions.runs.writing import Recorded, Write, latest, new_id, still_open, typed
+from afore.actions.runs.writing import RunUpdate, Write, latest, new_id, still_open, typed
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.refs import RunRef
 from afore.base.text import counted
 from afore.base.values import replace
 from afore.runs.folder import run_ids
-from afore.runs.model import MANUAL, ROOT, Attempt, Goal, Run
+from afore.runs.model import MANUAL, RUN_ROOT, Attempt, Goal, Run
 from afore.runs.plans import plan_change
 
 MOST_WORKERS = 10_000
@@ -34,7 +40,7 @@ def start_run(  # noqa: PLR0913 - one keyword for each option
     workers: int = 1,
     policy: str = MANUAL,
     dry_run: bool = False,
-) -> Recorded:
+) -> RunUpdate:
     """Open a run. `evaluator` and `policy` are names, for the record."""
     if goal not in tuple(Goal) or not 1 <= workers <= MOST_WORKERS:
         raise UsageError(f"A goal is maximize or minimize, and workers are 1 to {MOST_WORKERS:,}.")
@@ -58,7 +64,7 @@ def start_run(  # noqa: PLR0913 - one keyword for each option
 def try_proposal(  # noqa: PLR0913 - one keyword for each option
     env: Environment,
     proposal: str,
-    evaluator: Command | Verdict | None = None,
+    evaluator: EvaluatorCommand | ManualVerdict | None = None,
     *,
     run: str | None = None,
     parent: str | None = None,
@@ -66,7 +72,7 @@ def try_proposal(  # noqa: PLR0913 - one keyword for each option
     artifact: str | None = None,
     dry_run: bool = False,
     warn: Callable[[str], None] | None = None,
-) -> Recorded:
+) -> RunUpdate:
     """Record a proposal, and with `evaluator` its result. A dry run starts no command.
 
     `warn` hears of like failures before the command starts; by default they are in `warnings`.
@@ -80,7 +86,7 @@ def try_proposal(  # noqa: PLR0913 - one keyword for each option
         artifact=artifact and shareable(env, write.runs.root, typed("artifact", artifact)),
     )
     require_runnable(env, evaluator)
-    if isinstance(evaluator, Verdict):
+    if isinstance(evaluator, ManualVerdict):
         draft = replace(draft, evaluation=evaluate(env, write.runs.root, evaluator))
     precedents = failed_before(draft.proposal, write.runs.all())
     recorded = write.attempt(
@@ -88,7 +94,7 @@ def try_proposal(  # noqa: PLR0913 - one keyword for each option
     )
     for precedent in precedents:
         (warn or write.warnings.append)(str(precedent))
-    if isinstance(evaluator, Command) and recorded.attempt and not dry_run:
+    if isinstance(evaluator, EvaluatorCommand) and recorded.attempt and not dry_run:
         recorded = _scored(write, recorded.run.id, recorded.attempt.id, evaluator)
     return replace(recorded, failed_before=precedents, warnings=write.noted)
 
@@ -96,22 +102,22 @@ def try_proposal(  # noqa: PLR0913 - one keyword for each option
 def score_attempt(
     env: Environment,
     attempt: str,
-    evaluator: Command | Verdict,
+    evaluator: EvaluatorCommand | ManualVerdict,
     *,
     run: str | None = None,
     dry_run: bool = False,
-) -> Recorded:
+) -> RunUpdate:
     """Evaluate an attempt that has no result yet. A dry run starts no command."""
     write = Write(env, dry_run=dry_run)
     found = still_open(write.runs.named(run or _run_of(attempt)))
     waiting = _waiting(found, attempt)
     require_runnable(env, evaluator)
-    if dry_run and isinstance(evaluator, Command):
+    if dry_run and isinstance(evaluator, EvaluatorCommand):
         return write.attempt(found.id, lambda _: waiting)
     return _scored(write, found.id, waiting.id, evaluator)
 
 
-def finish_run(env: Environment, run: str | None = None, *, dry_run: bool = False) -> Recorded:
+def finish_run(env: Environment, run: str | None = None, *, dry_run: bool = False) -> RunUpdate:
     """Seal a run in which every attempt is evaluated. Nothing can be written to it afterwards."""
     write = Write(env, dry_run=dry_run)
     with planning(env, write.warnings, dry_run=dry_run) as apply:
@@ -131,11 +137,11 @@ def _run_of(attempt: str | None) -> str | None:
 
 
 def _placed(run: Run, draft: Attempt, parent: str | None, chosen_id: str | None) -> Attempt:
-    above = None if parent is None or parent == ROOT else attempt_in(run, parent)
+    above = None if parent is None or parent == RUN_ROOT else attempt_in(run, parent)
     return replace(
         draft,
         id=new_id(chosen_id, draft.proposal, (each.id for each in run.attempts), "attempt"),
-        parent=above.id if above else ROOT,
+        parent=above.id if above else RUN_ROOT,
         order=max((each.order for each in run.attempts), default=0) + 1,
         created_at=latest(draft.created_at, (above or run).created_at),
     )
@@ -151,7 +157,9 @@ def _waiting(run: Run, written: str) -> Attempt:
     return attempt
 
 
-def _scored(write: Write, run_id: str, attempt_id: str, evaluator: Command | Verdict) -> Recorded:
+def _scored(
+    write: Write, run_id: str, attempt_id: str, evaluator: EvaluatorCommand | ManualVerdict
+) -> RunUpdate:
     ref = RunRef(run_id, attempt_id)
     try:
         result = evaluate(write.env, write.runs.root, evaluator)

@@ -6,15 +6,15 @@ from afore.actions.runs.lookup import Runs, all_faults, sound
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.values import replace
-from afore.runs.comparison import Comparison, compare
+from afore.runs.comparison import PolicyComparison, compare
 from afore.runs.model import Goal, Run
 from afore.runs.policies import POLICIES, Policy
-from afore.runs.replay import Replay, Terms, replay
+from afore.runs.replay import Replay, ReplayTerms, replay
 
 INCUMBENT = "breadth"
 
 
-def replay_run(env: Environment, run: str, policy: str | Policy, terms: Terms) -> Replay:
+def replay_run(env: Environment, run: str, policy: str | Policy, terms: ReplayTerms) -> Replay:
     """`policy` is a name, or a function from a `View` to the places where it would go on."""
     name, choose = _named(policy)
     return replay(sound(Runs(env).named(run)), name, choose, terms)
@@ -23,13 +23,13 @@ def replay_run(env: Environment, run: str, policy: str | Policy, terms: Terms) -
 def compare_policies(  # noqa: PLR0913 - one keyword for each option
     env: Environment,
     policies: Iterable[str | Policy],
-    terms: Terms,
+    terms: ReplayTerms,
     *,
     incumbent: str | Policy = INCUMBENT,
     holdout: int = 1,
     evaluator: str | None = None,
     goal: Goal | str | None = None,
-) -> Comparison:
+) -> PolicyComparison:
     """Rank policies and the incumbent on the finished runs. Nothing is written."""
     rivals: dict[str, Policy] = {}
     for name, policy in map(_named, (incumbent, *policies)):

@@ -18,7 +18,7 @@ from afore.records.drafts import refuse_secrets
 from afore.records.naming import ids_for
 from afore.runs.faults import ATTEMPTS_FOLDER, FINISHED_FILE
 from afore.runs.folder import Stored
-from afore.runs.model import ID_RULE, ROOT, Attempt, Run, in_order, is_id
+from afore.runs.model import ID_RULE, RUN_ROOT, Attempt, Run, in_order, is_id
 from afore.runs.plans import plan_change
 
 LONGEST_TEXT = 20_000
@@ -26,7 +26,7 @@ _SLUG_CHARACTERS = 26
 
 
 @frozen(kw_only=True)
-class Recorded:
+class RunUpdate:
     """A run after a write, or as it would be."""
 
     ref: str
@@ -52,7 +52,7 @@ class Write:
     def noted(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.warnings))
 
-    def attempt(self, run: str | None, make: Callable[[Run], Attempt]) -> Recorded:
+    def attempt(self, run: str | None, make: Callable[[Run], Attempt]) -> RunUpdate:
         """Save the attempt that `make` gives for the run as it is under the lock."""
         with planning(self.env, self.warnings, dry_run=self.dry_run) as apply:
             stored = self.runs.named(run)
@@ -65,8 +65,8 @@ class Write:
         self.warnings += map(stored.describe, stored.faults)
         return self.outcome(after, attempt, plan)
 
-    def outcome(self, run: Run, attempt: Attempt | None, plan: Plan) -> Recorded:
-        return Recorded(
+    def outcome(self, run: Run, attempt: Attempt | None, plan: Plan) -> RunUpdate:
+        return RunUpdate(
             ref=str(RunRef(run.id, attempt.id if attempt else None)),
             run=summary_of(run),
             attempt=attempt,
@@ -104,12 +104,12 @@ def typed(name: str, text: str) -> str:
 
 def new_id(chosen: str | None, text: str, taken: Iterable[str], noun: str) -> str:
     """A made id ends at random, so that two branches that say the same thing still merge."""
-    used = {ROOT, *(each.casefold() for each in taken)}
+    used = {RUN_ROOT, *(each.casefold() for each in taken)}
     if chosen is None:
         slug = _slug(text) or noun
         made = iter(lambda: f"{slug}-{os.urandom(2).hex()}", None)
         return next(each for each in made if each.casefold() not in used)
-    if not is_id(typed("id", chosen)) or chosen != chosen.strip() or chosen.casefold() == ROOT:
+    if not is_id(typed("id", chosen)) or chosen != chosen.strip() or chosen.casefold() == RUN_ROOT:
         raise UsageError(f"{chosen!r} cannot be an id.", hint=f"{ID_RULE} `{ROOT}` is reserved.")
     if chosen.casefold() in used:
         raise AforeError(f"The {noun} {chosen} exists already.", hint="Choose another --id.")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from afore.actions.curation.changes import CLEARABLE, Changes
+from afore.actions.curation.changes import CLEARABLE, RecordChanges
 from afore.actions.edit import edit, file_of
 from afore.actions.give_feedback import clear_feedback, give_feedback, reject
 from afore.base.errors import UsageError
@@ -71,15 +71,15 @@ def command(console: Console, /, ref: str, **given: Any) -> None:  # noqa: ANN40
     reason = given.pop("reason")
     changes = _changes(given)
     if verdicts or reason is not None:
-        if len(verdicts) != 1 or changes != Changes():
+        if len(verdicts) != 1 or changes != RecordChanges():
             flags = "--helpful, --harmful, --reject or --clear-feedback"
             raise UsageError(f"Feedback takes one of {flags}, and no change to the record.")
         _judge(console, ref, verdicts[0], reason, consent)
         return
-    if changes == Changes() and console.is_interactive:
+    if changes == RecordChanges() and console.is_interactive:
         opened = file_of(console.env, ref)
         with from_editor(console.env, opened, dry_run=consent["dry_run"]) as saved:
-            result = edit(console.env, ref, Changes(rewrite=(opened, saved)), **consent)
+            result = edit(console.env, ref, RecordChanges(rewrite=(opened, saved)), **consent)
     else:
         result = edit(console.env, ref, changes, **consent)
     console.report(result, render_revised)
@@ -100,11 +100,11 @@ def _judge(
     console.report(marked, render_marked)
 
 
-def _changes(given: dict[str, Any]) -> Changes:
+def _changes(given: dict[str, Any]) -> RecordChanges:
     added, removed = (
         {name: values for name in _FLAGS if (values := given.pop(f"{verb}_{name}"))}
         for verb in ("add", "remove")
     )
     given["clear"] = tuple(name.replace("-", "_") for name in given["clear"])
     given["body"] = standard_input() if given["body"] == "-" else given["body"]
-    return Changes(added=added, removed=removed, **given)
+    return RecordChanges(added=added, removed=removed, **given)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from afore.actions.evaluate import Thresholds, evaluate, questions_from_misses
+from afore.actions.evaluate import EvalThresholds, evaluate, questions_from_misses
 from afore.base.errors import UsageError
 from afore.cli import options
 from afore.cli.console import Console
@@ -46,9 +46,9 @@ def command(
       afore eval --against main --min-recall 0.8
     """  # noqa: D301 - click reads the \b
     run = {name: given.pop(name) for name in ("personal", "save", "against")}
-    thresholds = Thresholds(**given)
+    thresholds = EvalThresholds(**given)
     if from_misses:
-        if any(run.values()) or thresholds != Thresholds():
+        if any(run.values()) or thresholds != EvalThresholds():
             raise UsageError("--from-misses scores nothing, so it takes only FILE and --dry-run.")
         gathered = questions_from_misses(console.env, file, dry_run=dry_run)
         console.report(gathered, render_gathered, recalled=True)

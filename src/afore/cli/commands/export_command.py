@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from afore.actions.bundles import export_history
+from afore.actions.bundles import export_bundle
 from afore.actions.export_records import export_jsonl, export_vault
 from afore.actions.export_session import save_document, whole_session
-from afore.actions.list_sessions import Selection
+from afore.actions.list_sessions import SessionSelection
 from afore.base.errors import UsageError
 from afore.base.refs import SessionRef, parse_ref
 from afore.cli import options
@@ -80,8 +80,8 @@ def command(  # noqa: PLR0913 - click's
         )
     stores = tuple(Store) if "all" in stores else stores
     if history is not None:
-        selection = Selection(all_projects=True, **filters)
-        result = export_history(console.env, history, selection, dry_run=dry_run)
+        selection = SessionSelection(all_projects=True, **filters)
+        result = export_bundle(console.env, history, selection, dry_run=dry_run)
         console.report(result, render_exported)
     elif ref is not None:
         _export_session(console, ref, output, dry_run=dry_run)

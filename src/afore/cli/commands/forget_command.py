@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from afore.actions.forget import Unwanted, forget
+from afore.actions.forget import UnwantedHistory, forget_history
 from afore.actions.forget_phrase import forget_phrase
-from afore.actions.forget_records import Mode, UnwantedRecords, forget_records
+from afore.actions.forget_records import ForgetMode, UnwantedRecords, forget_records
 from afore.base.errors import UsageError
 from afore.base.refs import RecordRef, SessionRef, parse_ref
 from afore.base.values import frozen
@@ -37,7 +37,7 @@ class _Terms:
 @click.option("--force", is_flag=True, help="Accept a phrase under 4 characters.")
 @click.option(
     "--mode",
-    type=options.one_of(Mode),
+    type=options.one_of(ForgetMode),
     default="soft",
     help="What a record leaves: a guard with its title (default), one without, or none.",
 )
@@ -74,16 +74,16 @@ def command(console: Console, /, refs: tuple[str, ...], **given: Any) -> None:  
         raise UsageError("Name one thing to forget: records, one session or event, or an option.")
     if terms.plan is not None:
         raise UsageError("--plan is for records. Forgetting history has no plan id.")
-    return _history(console, Unwanted(ref=session, **given), terms)
+    return _history(console, UnwantedHistory(ref=session, **given), terms)
 
 
-def _history(console: Console, unwanted: Unwanted, terms: _Terms) -> None:
+def _history(console: Console, unwanted: UnwantedHistory, terms: _Terms) -> None:
     if terms.previews:
-        preview = forget(console.env, unwanted)
+        preview = forget_history(console.env, unwanted)
         console.report(preview, render_forgetting)
         if not ((preview.sessions or preview.guards_phrase) and _is_agreed(console, terms)):
             return
-    result = forget(console.env, unwanted, apply=True, user_approved=terms.user_approved)
+    result = forget_history(console.env, unwanted, apply=True, user_approved=terms.user_approved)
     console.report(result, render_forgetting)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from afore.actions.list_sessions import Selection
+from afore.actions.list_sessions import SessionSelection
 from afore.actions.recap import DEFAULT_BUDGET, DEFAULT_SESSIONS, recap
 from afore.cli import options
 from afore.cli.console import Console
@@ -34,5 +34,5 @@ def command(console: Console, /, limit: int, budget: int, **given: Any) -> None:
       afore recap
       afore recap shop --since 7d --budget 600
     """  # noqa: D301 - click reads the \b
-    result = recap(console.env, Selection(**given), limit=limit, budget=budget)
+    result = recap(console.env, SessionSelection(**given), limit=limit, budget=budget)
     console.report(result, render_recap, recalled=True)

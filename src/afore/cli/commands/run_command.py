@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from afore.actions.runs.evaluating import Verdict
+from afore.actions.runs.evaluating import ManualVerdict
 from afore.actions.runs.recording import finish_run, score_attempt, start_run, try_proposal
 from afore.actions.runs.replaying import INCUMBENT, compare_policies, replay_run
 from afore.cli import options
@@ -14,7 +14,7 @@ from afore.render.run_writes import render_recorded
 from afore.render.runs import render_comparison, render_replay
 from afore.runs.model import MANUAL, Goal
 from afore.runs.policies import POLICIES
-from afore.runs.replay import Terms
+from afore.runs.replay import ReplayTerms
 
 _run = click.option("--run", metavar="ID", help="Default: the only open run.")
 _POLICY = options.one_of(POLICIES)
@@ -33,8 +33,10 @@ def _terms(function: options.Function) -> options.Function:
     return function
 
 
-def _take_terms(given: dict[str, Any]) -> Terms:
-    return Terms(*(given.pop(name) for name in ("budget", "workers", "beta_cost", "beta_parallel")))
+def _take_terms(given: dict[str, Any]) -> ReplayTerms:
+    return ReplayTerms(
+        *(given.pop(name) for name in ("budget", "workers", "beta_cost", "beta_parallel"))
+    )
 
 
 @click.group("run")
@@ -105,7 +107,7 @@ def score(console: Console, /, attempt: str, **given: Any) -> None:  # noqa: ANN
       afore run score run:search-speed/cache --outcome failure --diagnostics "Stale prices"
       afore run score add-a-tri -- ./bench.sh
     """  # noqa: D301 - click reads the \b
-    evaluator = take_evaluator(given) or Verdict()
+    evaluator = take_evaluator(given) or ManualVerdict()
     console.report(score_attempt(console.env, attempt, evaluator, **given), render_recorded)
 
 

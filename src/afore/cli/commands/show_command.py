@@ -7,7 +7,7 @@ import click
 
 from afore.actions.runs.viewing import show_run
 from afore.actions.show_record import show_record
-from afore.actions.show_session import AROUND_EVENTS, PAGE_EVENTS, Page, show_session
+from afore.actions.show_session import AROUND_EVENTS, PAGE_EVENTS, SessionPage, show_session
 from afore.actions.usage_log import note_open
 from afore.base.refs import RecordRef, SessionRef, parse_ref
 from afore.cli import options
@@ -62,7 +62,7 @@ def command(console: Console, /, ref: str, *, full: bool, all_projects: bool, **
         page["kinds"] = tuple(
             EventKind if "all" in page["kinds"] else map(EventKind, page["kinds"])
         )
-        timeline = show_session(console.env, parsed, Page(**page))
+        timeline = show_session(console.env, parsed, SessionPage(**page))
         note_open(console.env, timeline.ref)
         console.report(timeline, partial(render_timeline, whole=full), recalled=True)
     else:

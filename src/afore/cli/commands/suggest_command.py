@@ -2,7 +2,7 @@
 
 import click
 
-from afore.actions.suggest import dismiss, suggest
+from afore.actions.suggest import dismiss_suggestions, suggest
 from afore.cli import options
 from afore.cli.console import Console
 from afore.cli.review_queue import review
@@ -43,7 +43,9 @@ def command(  # noqa: PLR0913 - one for each option
       afore suggest --dismiss s-1f0c9a2e
     """  # noqa: D301 - click reads the \b
     if unwanted:
-        dismissed = dismiss(console.env, unwanted, user_approved=user_approved, dry_run=dry_run)
+        dismissed = dismiss_suggestions(
+            console.env, unwanted, user_approved=user_approved, dry_run=dry_run
+        )
         console.report(dismissed, render_dismissed)
         return
     is_review = console.is_interactive and not (listing or dry_run)

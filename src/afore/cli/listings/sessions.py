@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from afore.actions.list_sessions import Selection, list_sessions
+from afore.actions.list_sessions import SessionSelection, list_sessions
 from afore.cli import options
 from afore.cli.console import Console
 from afore.render.sessions import render_sessions
@@ -21,5 +21,5 @@ from afore.render.sessions import render_sessions
 @options.reporting
 def command(console: Console, /, limit: int | None, **given: Any) -> None:  # noqa: ANN401
     """List the sessions of every agent, latest first, with forks and subagents."""
-    result = list_sessions(console.env, Selection(**given), limit=limit)
+    result = list_sessions(console.env, SessionSelection(**given), limit=limit)
     console.report(result, render_sessions, recalled=True)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from afore.actions.list_projects import list_projects
-from afore.actions.list_sessions import Selection
+from afore.actions.list_sessions import SessionSelection
 from afore.actions.list_work import list_commits, list_episodes, list_plans
 from afore.cli import options
 from afore.cli.console import Console
@@ -13,7 +13,7 @@ from afore.render.work import render_commits, render_episodes, render_plans, ren
 
 
 def _selecting(function: options.Function) -> options.Function:
-    """Add the options that make a `Selection`, and `--limit`."""
+    """Add the options that make a `SessionSelection`, and `--limit`."""
     for option in (
         options.reporting,
         options.limit(None),
@@ -42,7 +42,7 @@ def episodes(
     **given: Any,  # noqa: ANN401
 ) -> None:
     """List failed commands and what came of them, latest first."""
-    result = list_episodes(console.env, Selection(**given), verified=verified, limit=limit)
+    result = list_episodes(console.env, SessionSelection(**given), verified=verified, limit=limit)
     console.report(result, render_episodes, recalled=True)
 
 
@@ -51,7 +51,7 @@ def episodes(
 @_selecting
 def commits(console: Console, /, text: tuple[str, ...], limit: int | None, **given: Any) -> None:  # noqa: ANN401
     """List the commits made in sessions. TEXT is part of a subject or branch, or starts a sha."""
-    result = list_commits(console.env, Selection(**given), text=" ".join(text), limit=limit)
+    result = list_commits(console.env, SessionSelection(**given), text=" ".join(text), limit=limit)
     console.report(result, render_commits, recalled=True)
 
 
@@ -59,7 +59,7 @@ def commits(console: Console, /, text: tuple[str, ...], limit: int | None, **giv
 @_selecting
 def plans(console: Console, /, limit: int | None, **given: Any) -> None:  # noqa: ANN401
     """List the to-do lists and plans of sessions, each in its latest state."""
-    result = list_plans(console.env, Selection(**given), limit=limit)
+    result = list_plans(console.env, SessionSelection(**given), limit=limit)
     console.report(result, render_plans, recalled=True)
 
 

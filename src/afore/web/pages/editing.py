@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from afore.actions.curation.changes import Changes
+from afore.actions.curation.changes import RecordChanges
 from afore.actions.edit import edit, file_of
 from afore.actions.suggest import accept_suggestion
 from afore.base.errors import AforeError, UsageError
@@ -28,7 +28,7 @@ def save_record(visit: Visit) -> Response:
     ref, typed, written = visit.text("ref"), _typed(visit), visit.form.get("opened", "")
     try:
         opened = _unhex(written)
-        changes = Changes(rewrite=(opened, decode_saved(opened).encode(typed)))
+        changes = RecordChanges(rewrite=(opened, decode_saved(opened).encode(typed)))
         return report(visit, "Saved", edit(visit.env, ref, changes))
     except Exception as error:  # noqa: BLE001 - whatever went wrong, the text has to come back
         refusal = explained(visit.env, "web", error)

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from afore.actions.forget import Unwanted, forget
-from afore.actions.forget_records import Mode, UnwantedRecords, forget_records
+from afore.actions.forget import UnwantedHistory, forget_history
+from afore.actions.forget_records import ForgetMode, UnwantedRecords, forget_records
 from afore.base.errors import AforeError, UsageError
 from afore.base.refs import RecordRef, SessionRef, parse_ref
 from afore.base.text import counted
@@ -17,7 +17,7 @@ def preview(visit: Visit) -> Response:
     if isinstance(unwanted, UnwantedRecords):
         records = forget_records(visit.env, unwanted)
     else:
-        history = forget(visit.env, unwanted)
+        history = forget_history(visit.env, unwanted)
     return visit.page(
         "forget.html",
         records=records,
@@ -35,18 +35,18 @@ def erase(visit: Visit) -> Response:
         records = forget_records(visit.env, unwanted, apply=True, plan=plan)
         notice = " ".join([f"Forgot {counted(len(records.items), 'record')}.", *records.warnings])
         return visit.done(notice, way_back(visit, visit.url("/records")))
-    history = forget(visit.env, unwanted, apply=True)
+    history = forget_history(visit.env, unwanted, apply=True)
     events = counted(sum(loss.erased_events for loss in history.sessions), "event")
     return visit.done(" ".join([f"Forgot {events}.", *history.warnings]), visit.url("/sessions"))
 
 
-def _unwanted(visit: Visit) -> UnwantedRecords | Unwanted:
+def _unwanted(visit: Visit) -> UnwantedRecords | UnwantedHistory:
     ref = parse_ref(visit.text("ref"))
     if isinstance(ref, RecordRef):
-        [mode] = visit.chosen("mode", Mode) or [Mode.SOFT]
+        [mode] = visit.chosen("mode", ForgetMode) or [ForgetMode.SOFT]
         return UnwantedRecords(refs=[str(ref)], mode=mode, unlink=True)
     if isinstance(ref, SessionRef):
-        return Unwanted(ref=ref)
+        return UnwantedHistory(ref=ref)
     raise UsageError(f"{ref} is a run. Records, sessions and events can be forgotten.")
 
 

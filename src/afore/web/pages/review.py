@@ -5,12 +5,12 @@ from functools import partial
 
 from starlette.responses import Response
 
-from afore.actions.curation.changes import Changes
-from afore.actions.curation.outcome import Revised
+from afore.actions.curation.changes import RecordChanges
+from afore.actions.curation.outcome import RevisedRecords
 from afore.actions.edit import edit
 from afore.actions.lifecycle import accept, retire
 from afore.actions.review import candidates, stale_records
-from afore.actions.suggest import Suggestions, accept_suggestion, dismiss, suggest
+from afore.actions.suggest import Suggestions, accept_suggestion, dismiss_suggestions, suggest
 from afore.web.pages.parts import Parts
 from afore.web.visit import Visit
 
@@ -44,20 +44,20 @@ def accept_item(visit: Visit) -> Response:
 
 def dismiss_item(visit: Visit) -> Response:
     if suggestion := visit.form.get("suggestion"):
-        dismiss(visit.env, suggestion)
+        dismiss_suggestions(visit.env, suggestion)
         return visit.done("Dismissed. It will not be suggested again.", visit.url("/review"))
     return report(visit, "Dismissed", retire(visit.env, _ref(visit), reason="Declined in review."))
 
 
 def confirm_record(visit: Visit) -> Response:
-    return report(visit, "Confirmed", edit(visit.env, _ref(visit), Changes(confirm=True)))
+    return report(visit, "Confirmed", edit(visit.env, _ref(visit), RecordChanges(confirm=True)))
 
 
 def retire_record(visit: Visit) -> Response:
     return report(visit, "Retired", retire(visit.env, _ref(visit)))
 
 
-def report(visit: Visit, verb: str, result: Revised) -> Response:
+def report(visit: Visit, verb: str, result: RevisedRecords) -> Response:
     """Say what changed, in the queue if the person came from there, or else on the record."""
     others = [f"{item.ref} is now {item.status}." for item in result.items[1:] if item.changed]
     notice = " ".join([f"{verb} {result.ref}.", *others, *result.advice, *result.warnings])

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from starlette.responses import Response
 
-from afore.actions.list_sessions import Selection, list_sessions
-from afore.actions.show_session import Page, TimelineEvent, show_session
+from afore.actions.list_sessions import SessionSelection, list_sessions
+from afore.actions.show_session import SessionPage, TimelineEvent, show_session
 from afore.agents.registry import AGENTS
 from afore.base.errors import UsageError
 from afore.base.refs import SessionRef, parse_ref
@@ -21,7 +21,7 @@ _VIEWS: dict[str, Sequence[EventKind]] = {
 
 def listing(visit: Visit) -> Response:
     offset, agents = visit.number("offset"), tuple(filter(None, [visit.text("agent")]))
-    selection = Selection(project=visit.absent_project, agents=agents)
+    selection = SessionSelection(project=visit.absent_project, agents=agents)
     result = list_sessions(visit.env, selection, limit=_SESSIONS, offset=offset)
     names = [agent.name for agent in AGENTS]
     return visit.page("sessions.html", result=result, offset=offset, size=_SESSIONS, agents=names)
@@ -29,7 +29,9 @@ def listing(visit: Visit) -> Response:
 
 def timeline(visit: Visit) -> Response:
     kinds = _VIEWS.get(visit.text("view"), ())
-    page = Page(offset=visit.number("offset"), limit=_EVENTS, around=_EVENTS // 2, kinds=kinds)
+    page = SessionPage(
+        offset=visit.number("offset"), limit=_EVENTS, around=_EVENTS // 2, kinds=kinds
+    )
     shown = show_session(visit.env, SessionRef(visit.subject, visit.number("at") or None), page)
     return visit.page(
         "session.html",
@@ -45,7 +47,7 @@ def event(visit: Visit) -> Response:
     ref = parse_ref(f"session:{visit.subject}")
     if not isinstance(ref, SessionRef) or ref.number is None:
         raise UsageError(f"{ref} names no event.")
-    shown = show_session(visit.env, ref, Page(around=0))
+    shown = show_session(visit.env, ref, SessionPage(around=0))
     return visit.page("event.html", session=shown.session, event=shown.events[0])
 
 
