@@ -1,0 +1,1 @@
+"""Real agents, wired by `afore setup`, against a scripted model."""

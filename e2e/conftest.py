@@ -1,0 +1,111 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from e2e.rig.sandbox import PYTHON
+from e2e.workstation import AFORE, ROOT, Workstation
+from support.machine import FIXTURES
+from support.records import record_text
+
+PACKAGES = {
+    "claude": "@anthropic-ai/claude-code@2.1.358",
+    "codex": "@openai/codex@0.177.3",
+    "gemini": "@google/gemini-cli@0.72.0",
+    "opencode": "opencode-ai@1.19.5",
+    "inspector": "@modelcontextprotocol/inspector@0.15.0",
+}
+CLIENTS = Path(os.environ.get("RIG_CLIENTS") or ROOT / ".e2e").resolve()
+
+# Each holds an animal that occurs nowhere else, by which the tests follow it.
+RECORDS = {
+    "tabs": record_text("Indent with spaces, says the heron", kind="constraint"),
+    "totals": record_text("Totals stay whole numbers, says the otter", paths=["shop/cart.py"]),
+    "releases": record_text("Only the pipeline ships, says the badger", forbid=["touch deployed"]),
+    "undo": record_text(
+        "Migrations are reversible, says the lynx", paths=["*.sql"], importance="critical"
+    ),
+    "queue": record_text("Receipts go through one queue, says the walrus"),
+    "rounding": record_text("Invoices round half to even", "So says the ibex."),
+}
+# Recorded sessions in which that client fixed the project's failing test.
+LESSONS = {"codex": ".codex/sessions/**/*-28-10-*", "claude": ".claude/projects/*/*.jsonl"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--agents", default="", help=f"some of: {' '.join(PACKAGES)}")
+
+
+def pytest_collection_modifyitems(config, items):
+    wanted = set(config.getoption("agents").replace(",", " ").split() or PACKAGES)
+    if unknown := wanted - set(PACKAGES):
+        raise pytest.UsageError(f"Unknown: {' '.join(unknown)}. Use: {' '.join(PACKAGES)}.")
+    others = [item for item in items if item.callspec.params["client"] not in wanted]
+    config.hook.pytest_deselected(items=others)
+    items[:] = [item for item in items if item not in others]
+
+
+def _obstacle():
+    if sys.platform != "linux":
+        return "it needs Linux namespaces"
+    path = os.pathsep.join([os.environ["PATH"], "/usr/sbin", "/sbin"])
+    needed = ("node", "npm", "git", "unshare", "ip", PYTHON)
+    if missing := [program for program in needed if not shutil.which(program, path=path)]:
+        return f"not installed: {', '.join(missing)}"
+    trial = ["unshare", "--map-root-user", "--net", "--mount", "--pid", "--fork", "--mount-proc"]
+    done = subprocess.run([*trial, "true"], capture_output=True, text=True, check=False)
+    return done.stderr.strip() if done.returncode else None
+
+
+@pytest.fixture(scope="session")
+def tool(tmp_path_factory):
+    """A folder with afore installed from its wheel, for the sandbox to show at /mnt/tool."""
+    if obstacle := _obstacle():
+        pytest.exit(f"The end-to-end suite cannot run here: {obstacle}.", returncode=1)
+    folder = tmp_path_factory.mktemp("tool", numbered=False)
+    pip = [sys.executable, "-m", "pip", "--python", PYTHON, "wheel", "--quiet"]
+    subprocess.run([*pip, "-w", folder, "-c", "constraints.txt", ".", "pip"], cwd=ROOT, check=True)
+    script = (
+        f"cd /mnt/tool && {PYTHON} -m venv --without-pip venv"
+        " && PYTHONPATH=$(echo pip-*.whl) venv/bin/python -m pip install --no-index -f . afore"
+    )
+    Workstation("claude", tmp_path_factory.mktemp("install"), folder, [folder]).run(
+        "sh", "-c", script
+    )
+    return folder
+
+
+def _installed(client):
+    folder = CLIENTS / client
+    name, _, version = PACKAGES[client].rpartition("@")
+    manifest = folder / "node_modules" / name / "package.json"
+    if not (manifest.is_file() and f'"version": "{version}"' in manifest.read_text()):
+        npm = ["npm", "install", "--no-package-lock", "--no-audit", "--no-fund", "--prefix"]
+        subprocess.run([*npm, folder, PACKAGES[client]], check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def teacher(client):
+    """The other agent, whose history is on the machine."""
+    return "claude" if client == "codex" else "codex"
+
+
+@pytest.fixture(scope="module")
+def workstation(client, teacher, tool, tmp_path_factory):
+    """A project with records, another agent's history, and a client wired by `afore setup`."""
+    agent = "claude" if client == "inspector" else client
+    station = Workstation(agent, tmp_path_factory.mktemp(client), _installed(client), [tool])
+    station.run("mkdir", "-p", ".afore/records")
+    for name, text in RECORDS.items():
+        (station.project / f".afore/records/{name}.md").write_text(text)
+    recorded = FIXTURES / "homes" / teacher
+    for file in recorded.glob(LESSONS[teacher]):
+        copy = station.home / file.relative_to(recorded)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+    station.run(AFORE, "setup", agent, "--apply")
+    return station
