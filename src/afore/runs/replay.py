@@ -112,7 +112,7 @@ def _checked(answer: Iterable[str], known: dict[str, int]) -> list[str]:
     for place in places:
         if not isinstance(place, str) or place not in known:
             raise UsageError(
-                f"The policy chose {place!r}, which is not {ROOT!r} or a revealed attempt's id."
+                f"The policy chose {place!r}, which is not {RUN_ROOT!r} or a revealed attempt's id."
             )
     return list(dict.fromkeys(places))
 

@@ -110,7 +110,9 @@ def new_id(chosen: str | None, text: str, taken: Iterable[str], noun: str) -> st
         made = iter(lambda: f"{slug}-{os.urandom(2).hex()}", None)
         return next(each for each in made if each.casefold() not in used)
     if not is_id(typed("id", chosen)) or chosen != chosen.strip() or chosen.casefold() == RUN_ROOT:
-        raise UsageError(f"{chosen!r} cannot be an id.", hint=f"{ID_RULE} `{ROOT}` is reserved.")
+        raise UsageError(
+            f"{chosen!r} cannot be an id.", hint=f"{ID_RULE} `{RUN_ROOT}` is reserved."
+        )
     if chosen.casefold() in used:
         raise AforeError(f"The {noun} {chosen} exists already.", hint="Choose another --id.")
     return chosen
