@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.records import record_text, write_record
+from support.records import write_record
 
 WHY = "SQLite has no such type, and the card terminal takes cents."
 RULE = {"kind": "rejected", "paths": ["shop/**"], "forbid": ["^import decimal"]}
@@ -159,10 +159,10 @@ def test_retiring_or_superseding_the_rule_lifts_it(branch, ending):
     assert errors(branch) == []
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_rule_that_the_base_gained_since_applies(branch, encoding):
-    branch.write("shop/till.py", "total = float(0)\n")
-    text = record_text("No floats", forbid=[r"\bfloat\("]).encode(encoding)
+    branch.write("shop/till.py", "total = café(0)\n")
+    text = "---\nforbid: ['café']\n---\n# No coffee\n".encode(encoding)
     on_main(branch, lambda: branch.write(".afore/records/no-floats.md", text))
 
     assert errors(branch) == [("forbidden", "shop/till.py", 1)]

@@ -22,6 +22,18 @@ def ask_git(
     timeout: float = TIMEOUT_SECONDS,
 ) -> str | None:
     """What a read-only git command prints in `folder`; None if it fails or git is absent."""
+    answer = git_bytes(env, folder, *arguments, stdin=stdin, timeout=timeout)
+    return None if answer is None else answer.decode("utf-8", "replace")
+
+
+def git_bytes(
+    env: Environment,
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    timeout: float = TIMEOUT_SECONDS,
+) -> bytes | None:
+    """As `ask_git`, for the content of files, which can be in any encoding."""
     variables = {k: v for k, v in env.variables.items() if k not in _REDIRECTIONS} | _QUIET
     try:
         done = subprocess.run(
@@ -35,4 +47,4 @@ def ask_git(
         )
     except (OSError, ValueError, subprocess.SubprocessError):
         return None
-    return done.stdout.decode("utf-8", "replace")
+    return done.stdout

@@ -1,6 +1,7 @@
 """Record files as other commits have them, read from git without touching the work tree."""
 
 import hashlib
+import io
 import os
 import re
 import tomllib
@@ -10,7 +11,7 @@ from pathlib import Path
 from afore.actions.checks.filed import Filed
 from afore.actions.checks.survey import Survey
 from afore.base.errors import AforeError
-from afore.base.git import ask_git
+from afore.base.git import ask_git, git_bytes
 from afore.base.settings import Settings
 from afore.base.text import decode_saved
 from afore.base.values import replace
@@ -38,9 +39,12 @@ class Revisions:
             (filed.name, _blob_id(filed.data, len(self.tip))): filed for filed in survey.graph.files
         }
 
-    def git(self, *arguments: str, stdin: bytes = b"") -> str:
+    def git(self, *arguments: str) -> str:
+        return self._bytes(*arguments).decode("utf-8", "replace")
+
+    def _bytes(self, *arguments: str, stdin: bytes = b"") -> bytes:
         env, root = self._survey.env, self._survey.root
-        answer = ask_git(env, root, *arguments, stdin=stdin, timeout=_PATIENCE_SECONDS)
+        answer = git_bytes(env, root, *arguments, stdin=stdin, timeout=_PATIENCE_SECONDS)
         if answer is None:
             raise AforeError(
                 f"`git {arguments[0]}` failed, so nothing was compared with {self.ref}."
@@ -85,17 +89,18 @@ class Revisions:
         return ".afore/records"
 
     def _read(self, blobs: list[str]) -> list[bytes]:
-        # Git's answer comes as text, where sizes no longer hold. So a mark parts the files, and
-        # UTF-16, whose byte-order mark did not survive, is known by its shape.
-        mark, asked = os.urandom(16).hex(), "\n".join(blobs).encode()
-        answer = self.git("cat-file", f"--batch={mark}", stdin=asked) if blobs else ""
-        texts = answer.split(f"{mark}\n")[1:]
-        if len(texts) != len(blobs):
-            raise AforeError(
-                f"This clone lacks some record files of {self.ref}.",
-                hint="Clone without --filter.",
-            )
-        return [text[:-1].lstrip("\ufffd").encode() for text in texts]
+        asked = "\n".join(blobs).encode()
+        answer = io.BytesIO(self._bytes("cat-file", "--batch", stdin=asked) if blobs else b"")
+        files = []
+        for _ in blobs:
+            size = answer.readline().rstrip().rpartition(b" ")[2]
+            if not size.isdigit():
+                raise AforeError(
+                    f"This clone lacks some record files of {self.ref}.",
+                    hint="Clone without --filter.",
+                )
+            files.append(answer.read(int(size) + 1)[:-1])
+        return files
 
     def _commit(self, ref: str) -> str:
         survey = self._survey
