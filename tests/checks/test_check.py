@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import afore
 from afore.actions.checks.families import RULES
 from support.checks import CODE, WHY, found, rules
 from support.records import write_record
@@ -43,6 +44,7 @@ def test_a_repository_without_records_passes_and_a_folder_outside_any_fails(proj
         ("paths: ['billing/**', 'web/**']", "unmatched-pattern", 2, 0),
         ("evidence: ['file:billing/old.py']", "citation-missing", 2, 0),
         ("evidence: ['file:billing/vat.py#calc_vat']", "citation-unstamped", 2, 0),
+        ("evidence: ['run:speed/a1']", "run-missing", 2, 0),
         ("review_by: 2020-01-01", "overdue-review", 2, 0),
         ("kind: constraint", "no-evidence", 2, 0),
         ("tasks: [reveiw]", "unreachable", 2, 0),
@@ -313,3 +315,13 @@ def test_the_manual_lists_every_rule_with_its_severity():
     listed = dict(re.findall(r"(?m)^\| `([a-z-]+)` \| (error|advice) ", manual))
 
     assert listed == {name: rule.severity for name, rule in RULES.items()}
+
+
+@pytest.mark.parametrize(("attempt", "is_missing"), [("first", False), ("second", True)])
+def test_cited_attempts_have_to_exist(shop, attempt, is_missing):
+    env = shop.environment()
+    afore.start_run(env, "Speed up the till", run_id="speed")
+    afore.try_proposal(env, "Cache prices", attempt_id="first")
+    write_record(shop, "cache", "Prices are cached", WHY, evidence=[f"run:speed/{attempt}"])
+
+    assert ("run-missing" in rules(shop)) is is_missing

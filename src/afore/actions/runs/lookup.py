@@ -40,7 +40,7 @@ class Runs:
             return read_run(self.folder, self._only_open(ids))
         if (ref := run_ref(written)).attempt:
             raise UsageError(f"{written} names an attempt, and a run is needed.")
-        return read_run(self.folder, _chosen(ref.id, ids, "run", "afore list runs"))
+        return read_run(self.folder, run_id_among(ref.id, ids))
 
     def _only_open(self, ids: list[str]) -> str:
         found = [each for each in ids if not os.path.lexists(self.folder / each / FINISHED_FILE)]
@@ -60,6 +60,10 @@ def run_ref(written: str) -> RunRef:
     if not run:
         raise UsageError(f"{written!r} names no run.")
     return RunRef(run, attempt or None)
+
+
+def run_id_among(written: str, ids: Iterable[str]) -> str:
+    return _chosen(written, ids, "run", "afore list runs")
 
 
 def readable(stored: Stored) -> Run:
