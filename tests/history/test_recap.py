@@ -1,10 +1,14 @@
 """`recap`, and the listings of commits, plans and projects."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
-from afore.actions.earlier_fixes import earlier_fixes, recurring_failures
+from afore.actions.earlier_fixes import earlier_fixes
 from afore.actions.history import open_history
 from afore.actions.last_work import recap_lines
+from afore.archive.connection import archive_path
 from afore.base.text import token_cost
 from support.transcripts import ClaudeSession, CodexSession
 
@@ -105,12 +109,10 @@ def test_hooks_get_a_short_recap_and_failures_by_signature(project, session):
         wanted = history.scope().sessions
         lines = recap_lines(env, history.archive, wanted, without="def")
         [known] = earlier_fixes(history, wanted, "KeyError: 'vat'")
-        [group] = recurring_failures(history, wanted)
 
     assert lines[0] == f"Last session (claude, 2026-03-02, {session.ref}) was asked: Add tax"
     assert lines[2].endswith("1 plan item, next: docs")
     assert known.fixes[0].command == "touch vat"
-    assert [seen.outcome for seen in group] == ["fixed", "open"]
 
 
 def test_commits_come_only_from_git_making_one(project, session):
@@ -156,3 +158,13 @@ def test_projects_are_listed_with_the_folders_of_unplaced_sessions(machine, proj
     assert (shop["name"], shop["sessions"], shop["agents"]) == ("shop", 2, ["claude", "codex"])
     assert shop["last_activity"].startswith("2026-03-03")
     assert [(u["folder"], u["sessions"]) for u in listed["unplaced"]] == [("/gone/away", 1)]
+
+
+def test_what_older_rules_outlined_is_outlined_again_by_the_next_read(project, session):
+    commits = project.json("list", "commits")["items"]
+    with closing(sqlite3.connect(archive_path(project.environment().afore_home))) as database:
+        database.executescript(
+            "DELETE FROM landmarks; UPDATE facts SET value = '0:99' WHERE name = 'outlined'"
+        )
+
+    assert project.json("list", "commits")["items"] == commits != []

@@ -1,6 +1,6 @@
 """Looking failures up by their signature."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 from afore.actions.archived import Archived
 from afore.actions.episodes import EpisodeBrief, EpisodeReader
@@ -42,15 +42,3 @@ def fix_of(history: Archived, seen: Occurrence) -> EpisodeBrief | None:
     since = Round(rounds[0].call, seen.failure, [n for part in rounds for n in part.changes])
     rest = Episode([since], episode.verification, episode.commit)
     return EpisodeReader(history, session).brief(rest, signature=seen.signature)
-
-
-def recurring_failures(
-    history: Archived, wanted: SessionFilter, least_sessions: int = 2
-) -> list[list[Occurrence]]:
-    """Failures grouped by signature, each group latest first; the most widespread first."""
-    groups: dict[str, list[Occurrence]] = defaultdict(list)
-    for seen in occurrences(history.archive, wanted):
-        groups[seen.signature].append(seen)
-    spread = {mark: len({seen.session for seen in group}) for mark, group in groups.items()}
-    ranked = sorted(groups, key=lambda mark: -spread[mark])
-    return [groups[mark] for mark in ranked if spread[mark] >= least_sessions]

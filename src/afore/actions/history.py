@@ -8,6 +8,7 @@ from afore.actions.archived import Archived
 from afore.actions.capture.backlog import find_backlog
 from afore.archive.connection import Archive, read_archive
 from afore.archive.events import last_arrival
+from afore.archive.outline_progress import last_outlined
 from afore.archive.placements import has_news_to_place
 from afore.archive.scrubbing import steps_done
 from afore.archive.sessions import SessionFilter, session_called, session_rows
@@ -101,9 +102,7 @@ def open_history(env: Environment) -> Iterator[History]:
         archive, index, behind = _look(env, opened)
         warnings, remedy = list[str](), "Run `afore sync`."
         is_small = behind.bytes <= CATCH_UP_BYTES and behind.events <= CATCH_UP_EVENTS
-        # An erasure that was cut short leaves an index that still finds what is gone.
-        is_unscrubbed = steps_done(archive) == []
-        if is_small and (behind or is_unscrubbed or has_news_to_place(archive)):
+        if is_small and (behind or _has_loose_ends(archive)):
             opened.close()
             obstacle = _catch_up(env, warnings)
             archive, index, behind = _look(env, opened)
@@ -111,7 +110,20 @@ def open_history(env: Environment) -> Iterator[History]:
             behind, remedy = (behind, obstacle) if obstacle else (NotIndexed(), "")
         if behind:
             warnings.append(f"Not indexed yet: {behind.describe()}. {remedy}")
+        elif remedy and _unoutlined(archive) > 0:
+            warnings.append(f"Episodes, commits and plans are not up to date. {remedy}")
         yield History(env, archive, Projects(env), index, behind, warnings)
+
+
+def _has_loose_ends(archive: Archive) -> bool:
+    # An erasure that was cut short leaves an index that still finds what is gone.
+    is_unscrubbed = steps_done(archive) == []
+    is_quick_to_outline = 0 < _unoutlined(archive) <= CATCH_UP_EVENTS
+    return is_unscrubbed or is_quick_to_outline or has_news_to_place(archive)
+
+
+def _unoutlined(archive: Archive) -> int:
+    return last_arrival(archive) - last_outlined(archive)
 
 
 def _look(env: Environment, opened: ExitStack) -> tuple[Archive, HistoryIndex | None, NotIndexed]:

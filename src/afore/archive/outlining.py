@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from afore.archive.connection import Archive
 from afore.archive.events import event_at, last_arrival, select_events
+from afore.archive.outline_progress import last_outlined, mark_outlined
 from afore.base.database import transaction
 from afore.history.command_lines import parse_command
 from afore.history.commits import commits_in, may_commit
@@ -15,24 +16,20 @@ from afore.history.episodes import Call, Episode, calls_in, find_episodes
 from afore.history.plans import PLAN_TOOLS, is_plan_file
 from afore.history.signatures import error_lines, fingerprint
 
-RULES = 1
-"""Raise this when a rule for episodes, signatures, commits or plans changes."""
-
 _TABLES = ("episodes", "errors", "landmarks", "passes")
 _ASK_WITHIN_EVENTS = 30
 
 
 def outline_sessions(archive: Archive, *, anew: bool = False) -> None:
     """Outline the sessions that have new events; all of them if the rules have changed."""
-    rules, _, done = (archive.fact("outlined") or "").partition(":")
-    after, last = int(done) if rules == str(RULES) and not anew else 0, last_arrival(archive)
+    after, last = 0 if anew else last_outlined(archive), last_arrival(archive)
     if after == last:
         return
     query = "SELECT DISTINCT session FROM events NOT INDEXED WHERE id > ? AND kind = 'output'"
     with transaction(archive.database):
         for (session,) in archive.database.execute(query, (after,)).fetchall():
             outline_session(archive, session)
-        archive.set_fact("outlined", f"{RULES}:{last}")
+        mark_outlined(archive, last)
 
 
 def outline_session(archive: Archive, session: int) -> None:

@@ -33,17 +33,6 @@ class DeliveryFilter:
     until: int | None = None
 
 
-@frozen
-class Usage:
-    """How often one ref reached a model."""
-
-    ref: str
-    deliveries: int
-    denials: int
-    sessions: int
-    last: int
-
-
 def deliveries(
     afore_home: Path, wanted: DeliveryFilter, limit: int | None = None
 ) -> list[Delivery]:
@@ -65,15 +54,6 @@ def deliveries(
 
 def count_deliveries(afore_home: Path, wanted: DeliveryFilter) -> int:
     return sum(count for (count,) in ask(afore_home, f"SELECT count(*) {WANTED}", wanted))
-
-
-def usage(afore_home: Path, wanted: DeliveryFilter) -> list[Usage]:
-    """For each ref that was delivered, most often first."""
-    query = f"""SELECT ref, count(*), sum(fate = 'denied'), count(DISTINCT session), max(time)
-        FROM (SELECT * {WANTED}) JOIN considered ON delivery = id
-        WHERE fate IN ('sent', 'denied') AND ref = coalesce(:ref, ref)
-        GROUP BY ref ORDER BY 2 DESC, ref"""
-    return [Usage(*row) for row in ask(afore_home, query, wanted)]
 
 
 def ask(afore_home: Path, query: str, wanted: DeliveryFilter) -> list[Any]:
