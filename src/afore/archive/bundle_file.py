@@ -1,6 +1,7 @@
 """Writing and reading a bundle's file, one line at a time."""
 
 import gzip
+import io
 import os
 import zlib
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ from afore.history.edits import join_changes
 
 _GZIP_MARK = b"\x1f\x8b"
 _LONGEST_LINE = 1 << 28
+_PIECE = 1 << 20
 _UNREADABLE = (EOFError, zlib.error, gzip.BadGzipFile, ValueError, TypeError, RecursionError)
 # The parts come in this order, so that what is forgotten is known before any text arrives.
 _PARTS = {
@@ -25,6 +27,10 @@ _PARTS = {
     lines.SessionLine: 3,
     lines.EventLine: 3,
 }
+
+
+class DamagedBundleError(AforeError):
+    """The file is not a whole bundle."""
 
 
 def write_bundle(path: Path, content: Iterable[Line]) -> None:
@@ -69,7 +75,7 @@ def read_bundle(path: Path) -> Iterator[Line]:
         file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_MARK) else raw
         try:
             _check_header(path, msgspec.json.decode(file.readline(4096), type=Header))
-            while data := file.readline(_LONGEST_LINE):
+            while data := _next_line(file):
                 number += 1
                 line = decode(data)
                 if isinstance(line, End):
@@ -81,6 +87,19 @@ def read_bundle(path: Path) -> Iterator[Line]:
         except (msgspec.DecodeError, *_UNREADABLE) as error:
             raise _damaged(path, number, str(error)) from error
     raise _damaged(path, number, "it ends before its last line")
+
+
+def _next_line(file: gzip.GzipFile | io.BufferedReader) -> bytes:
+    """In pieces, since one `readline` would hold a long line twice before it could be refused."""
+    data = file.readline(_PIECE)
+    if data.endswith(b"\n"):
+        return data
+    line = io.BytesIO()
+    while line.write(data) and not data.endswith(b"\n"):
+        if line.tell() > _LONGEST_LINE:
+            raise ValueError(f"the next line is longer than {_LONGEST_LINE >> 20} MB")
+        data = file.readline(_PIECE)
+    return line.getvalue()
 
 
 def _check_header(path: Path, header: Header) -> None:
@@ -115,4 +134,4 @@ def _check_end(end: End, count: int, rest: bytes) -> None:
 
 def _damaged(path: Path, line: int, reason: str) -> AforeError:
     where = f"The bundle {path} is damaged near line {line:,}"
-    return AforeError(f"{where}: {reason.rstrip('.')}. Nothing was imported.")
+    return DamagedBundleError(f"{where}: {reason.rstrip('.')}. Nothing was imported.")

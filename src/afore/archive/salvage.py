@@ -4,26 +4,34 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from itertools import count
 from pathlib import Path
 
 import zstandard
 
 from afore.archive.connection import Archive, archive_path
+from afore.archive.forgotten_copy import AGREED
 from afore.archive.ledger import forget_progress
+from afore.archive.renumbering import note_gaps
 from afore.archive.schema import migrate
 from afore.base.database import open_for_writing, transaction
 from afore.base.values import frozen
 
 _HEADER_BYTES = 100
 _SIDE_FILES = ("-wal", "-shm")
+_OWNED = (
+    *("events", "touches", "placements", "origins", "forgotten_events"),
+    *("episodes", "errors", "landmarks", "passes"),
+)
 
 _MENDS = (
     # An event whose text is lost keeps its number, and gets its text back if a transcript has it.
     """UPDATE events SET size = 0, digest = 0, layout = NULL, searchable = 0
     WHERE size AND block NOT IN (SELECT id FROM blocks)""",
     "DELETE FROM long_texts WHERE block NOT IN (SELECT id FROM blocks)",
-    "DELETE FROM events WHERE session NOT IN (SELECT id FROM sessions)",
-    "DELETE FROM touches WHERE session NOT IN (SELECT id FROM sessions)",
+    # The id of a lost session may be given out again.
+    *(f"DELETE FROM {table} WHERE session NOT IN (SELECT id FROM sessions)" for table in _OWNED),
+    f"DELETE FROM facts WHERE name IN ('outlined', '{AGREED}')",
     "DELETE FROM touches WHERE path NOT IN (SELECT id FROM paths)",
     "UPDATE events SET cwd = NULL WHERE cwd NOT IN (SELECT id FROM paths)",
     "DELETE FROM origins WHERE transcript NOT IN (SELECT id FROM transcripts)",
@@ -70,11 +78,11 @@ def salvage(afore_home: Path, stamp: str) -> Salvage:
     """
     path = archive_path(afore_home)
     rescued, scratch = path.with_name("rescued.tmp"), path.with_name("scratch.tmp")
-    aside = path.with_name(f"damaged-{stamp}-{len(set_aside_archives(afore_home)) + 1}.db")
+    names = (path.with_name(f"damaged-{stamp}-{number}.db") for number in count(1))
+    aside = next(name for name in names if not name.exists())
     _remove(rescued)
-    _copy(path, aside)
-    _copy(path, scratch)
     try:
+        _copy(path, scratch)
         with (
             closing(open_for_writing(rescued)) as new,
             closing(_opened_anyhow(scratch, rescued)) as old,
@@ -83,11 +91,17 @@ def salvage(afore_home: Path, stamp: str) -> Salvage:
             with transaction(new):
                 _copy_tables(old, new)
                 forget_progress(Archive(new))
+                note_gaps(Archive(new))
             counts = new.execute(
                 "SELECT (SELECT count(*) FROM sessions), (SELECT count(*) FROM events WHERE size)"
             ).fetchone()
-    finally:
         _remove(scratch)
+        _copy(path, aside)
+    except BaseException:
+        # The archive stands as it was, and on a full disk these would take the last of the room.
+        for copy in (scratch, rescued, aside):
+            _remove(copy)
+        raise
     for suffix in _SIDE_FILES:
         Path(f"{path}{suffix}").unlink(missing_ok=True)
     rescued.replace(path)
@@ -136,6 +150,10 @@ def _readable_rows(
         with suppress(sqlite3.DatabaseError):
             yield from old.execute(f"SELECT * FROM {table}")
         return
+    try:
+        old.execute(f"EXPLAIN SELECT * FROM {table}")
+    except sqlite3.DatabaseError:
+        return  # Not even the table's definition is left.
     last, leap = -(2**63), 1
     while last < 2**62:
         try:

@@ -12,6 +12,7 @@ from afore.actions.meaning.queueing import scrub_event_vectors
 from afore.actions.usage_erasure import erase_history_uses
 from afore.archive import scrubbing
 from afore.archive.connection import Archive
+from afore.archive.forgotten_copy import reconcile_forgotten
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.values import frozen
@@ -59,9 +60,10 @@ def scrubbed_places() -> tuple[str, ...]:
 
 def finish_scrubbing(env: Environment, archive: Archive) -> list[str]:
     """Do the scrubbing that is owed, if any. Returns a sentence on each part that is still owed."""
+    faults = reconcile_forgotten(env.afore_home, archive)
     done = scrubbing.steps_done(archive)
     if done is None:
-        return []
+        return faults
     unfinished = []
     for series in (*((cache,) for cache in CACHES), _ARCHIVE):
         for eraser in (eraser for eraser in series if eraser.place not in done):
@@ -76,4 +78,4 @@ def finish_scrubbing(env: Environment, archive: Archive) -> list[str]:
             scrubbing.note_step(archive, eraser.place)
     if not unfinished:
         scrubbing.note_scrubbed(archive)
-    return unfinished
+    return faults + unfinished

@@ -12,6 +12,7 @@ from afore.actions.capture.reading import Harvest, Progress, read_backlog
 from afore.archive.connection import write_archive
 from afore.archive.ledger import Skipped, forget_progress
 from afore.archive.outlining import outline_sessions
+from afore.archive.renumbering import close_gaps, has_gaps
 from afore.archive.salvage import salvage
 from afore.archive.withheld import read_again_if_changed
 from afore.base.environment import Environment
@@ -36,10 +37,9 @@ def capture(
         read_again_if_changed(archive, "\n".join(written_exclusions(env)))
         if rebuild:
             forget_progress(archive)
-        backlog = choose(find_backlog(env, archive))
-        is_long = (
-            not rebuild and sum(unread.size for unread in backlog) > _SECOND_PROCESS_FROM_BYTES
-        )
+        unread = find_backlog(env, archive)
+        backlog = choose(unread)
+        is_long = not rebuild and sum(each.size for each in backlog) > _SECOND_PROCESS_FROM_BYTES
         with indexing_alongside(home) if is_long else nullcontext(lambda: None) as announce:
 
             def after_commit() -> None:
@@ -49,6 +49,8 @@ def capture(
 
             harvest = read_backlog(env, archive, backlog, after_commit, progress)
             announce()
+            if has_gaps(archive) and len(backlog) == len(unread):
+                close_gaps(archive)
             outline_sessions(archive, anew=rebuild)
             place_sessions(env, archive, retry=retry_placing)
         follow_archive(home, anew=rebuild, wait=wait)
