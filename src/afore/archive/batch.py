@@ -1,10 +1,12 @@
 """Rows on their way into the archive, written together because that is several times faster."""
 
+import io
+
 from afore.archive.connection import Archive
 from afore.archive.forgotten import Forgotten
 from afore.archive.phrases import redacted
 from afore.archive.texts import TextWriter
-from afore.base.secrets import mask
+from afore.base.secrets import mask, maskable_pieces
 from afore.base.text import storable
 
 EVENT_COLUMNS = (
@@ -37,6 +39,13 @@ class Batch:
     def masked(self, text: str) -> str:
         """`text` without secrets. An event's digest is of this, so forgetting never changes it."""
         return mask(storable(text))
+
+    def masked_data(self, text: str) -> bytes:
+        """`masked(text)` in UTF-8, without ever holding a second copy of a very long text."""
+        data = io.BytesIO()
+        for piece in maskable_pieces(text):
+            data.write(self.masked(piece).encode())
+        return data.getvalue()
 
     def path_id(self, path: str) -> int:
         if path not in self._paths:

@@ -47,11 +47,13 @@ class Archive:
         self.database.execute("REPLACE INTO facts VALUES (?, ?)", (name, value))
 
     def text(self, event: StoredEvent) -> str:
+        return self.data(event).decode()
+
+    def data(self, event: StoredEvent) -> bytes:
+        """The event's text in UTF-8."""
         if not event.size:
-            return ""
-        return str(
-            memoryview(self.block(event.block))[event.start : event.start + event.size], "utf-8"
-        )
+            return b""
+        return self.block(event.block)[event.start : event.start + event.size]
 
     def changes(self, event: StoredEvent) -> tuple[Change, ...]:
         return split_changes(self.text(event), event.layout) if event.layout else ()

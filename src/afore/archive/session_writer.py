@@ -22,6 +22,7 @@ _ASIDES = (EventKind.CONTEXT, EventKind.UNKNOWN)
 _LATEST_TIME = 32_000_000_000_000  # About the year 3000. Later ones cannot all be shown as dates.
 _ROW_WEIGHT = 300
 _SHORTEST_SPILLED = 4000
+_LONG_OUTPUT = 1_000_000
 
 
 class _Known(NamedTuple):
@@ -78,8 +79,13 @@ class SessionWriter:
             forgotten.add_session(row.saved_id())
 
     def add(self, event: Event) -> None:
-        layout = self._clean(event)
-        data = event.text.encode()
+        if event.kind is EventKind.OUTPUT and len(event.text) > _LONG_OUTPUT:
+            layout, data = None, self._batch.masked_data(event.text)
+            # From here on the text is needed only to tell whether there is any.
+            event.text = data[:_SHORTEST_SPILLED].decode(errors="ignore")
+        else:
+            layout = self._clean(event)
+            data = event.text.encode()
         key, digest = _key_of(event.key), digest_of(data)
         known = self._known.get(key)
         if event.time is not None and 0 <= event.time < _LATEST_TIME:

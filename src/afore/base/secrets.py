@@ -13,6 +13,7 @@ _MASK = r"\[masked:[a-z][a-z0-9-]*\]"
 # A mask can uncover a secret that was glued to the one it replaced. The limit keeps time linear.
 _PASSES = 4
 _CONTEXT = 60  # How many characters before a value may speak against it.
+_PIECE, _LONGEST_SECRET, _CLEARANCE = 1_000_000, 32_000, 500
 _MATCHER_MEMORY = 32 << 20  # With less, RE2 keeps rebuilding its automaton on varied text.
 
 
@@ -32,6 +33,20 @@ def mask(text: str) -> str:
             break
         text = _replace(text, secrets)
     return text
+
+
+def maskable_pieces(text: str) -> Iterator[str]:
+    """`text` in pieces of about a megabyte, cut at line breaks that have no secret near them."""
+    start, cut = 0, text.find("\n", _PIECE)
+    while cut >= 0:
+        before = cut - _LONGEST_SECRET
+        near = find_secrets(text[before : cut + _LONGEST_SECRET])
+        if any(s.start - _CLEARANCE < cut - before < s.end + _CLEARANCE for s in near):
+            cut = text.find("\n", cut + _LONGEST_SECRET)
+        else:
+            yield text[start:cut]
+            start, cut = cut, text.find("\n", cut + _PIECE)
+    yield text[start:]
 
 
 def _replace(text: str, secrets: list[Secret]) -> str:

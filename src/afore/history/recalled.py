@@ -2,6 +2,7 @@
 
 import re
 
+NAME = "afore-memory"
 OPENING = "<afore-memory>"
 CLOSING = "</afore-memory>"
 
@@ -13,7 +14,7 @@ _BLOCK = (
 
 def without_recalled(text: str) -> str:
     """`text` less every block that afore itself put there, so that it never confirms itself."""
-    return re.sub(_BLOCK, "", text) if "afore-memory" in text else text
+    return re.sub(_BLOCK, "", text) if NAME in text else text
 
 
 def is_afore_tool(tool: str | None) -> bool:

@@ -6,7 +6,9 @@ Run as a program, it does so beside a long sync, so that reading and indexing ge
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain, takewhile
+from math import inf
 from pathlib import Path
 
 from afore.archive.connection import read_archive
@@ -17,6 +19,8 @@ from afore.index.history.reader import open_index
 from afore.index.history.writer import HistoryIndexWriter
 
 _EVENTS_AT_ONCE = 2000
+# A longer text waits until reading is over, so that two processes never hold one each.
+_LONGEST_ALONGSIDE = 16_000_000
 
 
 def follow_archive(
@@ -33,43 +37,57 @@ def follow_archive(
                 anew = anew or index is None or index.watermark > last
         try:
             writer = HistoryIndexWriter(afore_home, identity, anew=anew)
-            for _ in commits:
-                _add_arrivals(afore_home, writer)
-            _add_arrivals(afore_home, writer)
+            longest = inf if commits == () else _LONGEST_ALONGSIDE
+            for _ in chain(commits, [None]):
+                if not _add_arrivals(afore_home, writer, longest):
+                    break
             writer.finish()
         except ValueError as error:
             raise AforeError(
                 f"The history index could not be written: {error}",
-                hint="The archive is unaffected. `afore sync --rebuild` makes a new index.",
+                hint=f"The archive is unaffected. {_remedy(error)}",
             ) from error
 
 
-def _add_arrivals(afore_home: Path, writer: HistoryIndexWriter) -> None:
+def _remedy(error: ValueError) -> str:
+    if "(os error " in str(error):
+        return "When the index can be written, `afore sync` carries on."
+    return "`afore sync --rebuild` makes a new index."
+
+
+def _add_arrivals(afore_home: Path, writer: HistoryIndexWriter, longest: float) -> bool:
+    """Returns whether it got to the end, and not only to a text of over `longest` bytes."""
     while True:
         # Opened anew each time, as one long read would keep SQLite from reusing its log.
         with read_archive(afore_home) as archive:
-            events = arrivals(archive, writer.state.watermark, _EVENTS_AT_ONCE)
+            waiting = arrivals(archive, writer.state.watermark, _EVENTS_AT_ONCE)
+            events = list(takewhile(lambda event: event.size <= longest, waiting))
             for event in events:
-                writer.add(event, archive.text(event) if event.searchable else "")
+                writer.add(event, archive.data(event) if event.searchable else b"")
         if not events:
-            return
+            return not waiting
         writer.reached(events[-1].row)
 
 
 @contextmanager
 def indexing_alongside(afore_home: Path) -> Iterator[Callable[[], None]]:
-    """Start a process that indexes each commit that it is told of. It ends with this block.
+    """Have a process index each commit that it is told of, from the first until this block ends.
 
     If it fails, nothing is lost: the caller's own `follow_archive` does what is left.
     """
     # -P keeps the working folder, which may be anybody's repository, off the import path.
     command = [sys.executable, "-P", "-m", __name__, str(afore_home)]
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, bufsize=0
-    ) as indexer:
+    indexer = None
+    with ExitStack() as running:
 
         def announce_commit() -> None:
+            nonlocal indexer
+            indexer = indexer or running.enter_context(
+                subprocess.Popen(
+                    command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, bufsize=0
+                )
+            )
             if indexer.stdin:
                 with suppress(OSError):
                     indexer.stdin.write(b"\n")
@@ -77,7 +95,8 @@ def indexing_alongside(afore_home: Path) -> Iterator[Callable[[], None]]:
         try:
             yield announce_commit
         except BaseException:
-            indexer.kill()
+            if indexer:
+                indexer.kill()
             raise
 
 

@@ -26,10 +26,9 @@ from afore.base.periods import Period
 from afore.base.text import CHARACTERS_PER_TOKEN, clip
 from afore.base.values import replace
 from afore.history.events import EventKind
-from afore.history.recalled import without_recalled
 from afore.history.stored import Session, StoredEvent
 from afore.index.excerpts import EXCERPT_LENGTH, excerpt, terms_in
-from afore.index.history.layout import passage
+from afore.index.history.layout import Passages
 from afore.index.history.matching import PassageFilter
 from afore.index.history.ranking import rank_sessions
 from afore.index.query import Query
@@ -204,7 +203,7 @@ class HistorySearch:
     def _text(self, place: _Place) -> str:
         if place.text:
             return place.text
-        return passage(without_recalled(self._history.archive.text(place.event)), place.passage)
+        return Passages(self._history.archive.data(place.event)).at(place.passage)
 
     def _outline(self, place: _Place, score: float, *, weak: bool = False) -> HistoryHit:
         session, event, *_ = self._places[place.session.ref(place.event.number)] = place

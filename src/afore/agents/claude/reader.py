@@ -10,7 +10,7 @@ from afore.agents.claude import known, rows
 from afore.agents.claude.origins import Origin, origin_of
 from afore.agents.claude.prompts import voices
 from afore.agents.claude.rows import Attachment, Block, Link, Message, Row, blocks_of, text_of
-from afore.agents.claude.tools import call_event, result_events
+from afore.agents.claude.tools import call_event, result_events, without_second_copy
 from afore.agents.contract import Transcript
 from afore.agents.decoding import ANYTHING, as_json, as_text, decode, milliseconds
 from afore.agents.lines import Line, read_each_line
@@ -19,6 +19,7 @@ from afore.history.readings import Event, Item
 
 _CONVERSATION = ("user", "assistant", "attachment", "system")
 _TITLES = ("custom-title", "agent-name", "ai-title")
+_LONG_LINE = 8_000_000
 _SHELL_INPUT = re.compile(r"<bash-input>(.*)</bash-input>\s*", re.DOTALL)
 _SHELL_OUTPUT_TAG = re.compile(r"</?bash-std(?:out|err)>")
 
@@ -68,6 +69,8 @@ class _Session:
 
 
 def _decode_row(line: Line) -> Row:
+    if len(line.data) > _LONG_LINE:
+        line.data = without_second_copy(line.data)
     try:
         return decode(line.data, rows.ROW)
     except msgspec.ValidationError:

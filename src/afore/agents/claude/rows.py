@@ -75,6 +75,14 @@ class Row(Struct, rename="camel", gc=False):
         return self.message or self.content
 
 
+class ResultRow(Struct, rename="camel", gc=False):
+    """Where in a line a tool's result stands, twice."""
+
+    type: str = "untyped"
+    message: Raw = Raw()
+    tool_use_result: Raw = Raw()
+
+
 class Typed(Struct, gc=False):
     """Any entry, when only its type matters."""
 
@@ -105,6 +113,7 @@ class Details(Struct, rename="camel", gc=False):
 
 
 ROW = msgspec.json.Decoder(Row)
+RESULT_ROW = msgspec.json.Decoder(ResultRow)
 TYPED = msgspec.json.Decoder(Typed)
 ATTACHMENT = msgspec.json.Decoder(Attachment)
 DETAILS = msgspec.json.Decoder(Details)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from afore.agents.arguments import arguments_text
-from afore.agents.claude.rows import DETAILS, Block, Details, Row, text_of
+from afore.agents.claude.rows import DETAILS, RESULT_ROW, Block, Details, Row, text_of
 from afore.agents.decoding import ANYTHING, MISSHAPEN, decode
 from afore.agents.paths import absolute, side_file
 from afore.history.events import Change, EventKind, Operation
@@ -74,6 +74,21 @@ def result_events(block: Block, row: Row, key: str, time: int | None, folder: st
     if words := _reason_for_refusal(output):
         return [output, Event(EventKind.PROMPT, f"{key}:words", time, words, row.cwd)]
     return [output]
+
+
+def without_second_copy(line: bytes) -> bytes:
+    """A row less the host's copy of an output that the message has too, to be decoded cheaply."""
+    try:
+        result = RESULT_ROW.decode(line)
+        told = result.tool_use_result
+        is_object = told and memoryview(told)[0] == ord("{")
+        copy = DETAILS.decode(told).stdout if is_object else told
+    except MISSHAPEN:
+        return line
+    if result.type != "user" or not len(line) // 4 < len(copy) <= len(result.message):
+        return line
+    start, view = line.find(copy, line.find(told)), memoryview(line)
+    return b"".join((view[:start], b'""', view[start + len(copy) :]))
 
 
 def _details(row: Row) -> Details:

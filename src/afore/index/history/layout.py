@@ -13,14 +13,16 @@ import tantivy
 
 from afore.base.files import replace_file
 from afore.base.values import frozen, shown_fields
+from afore.history.recalled import NAME, without_recalled
 
-FORMAT = 2
+FORMAT = 3
 """Raise this when the fields or the text analysis change. The index is then built anew."""
 
 PASSAGE_LENGTH = 4000
 _OVERLAP = 160
 _LONGEST_GAP = 80
 _GAP = re.compile(r"\s")
+_DECODED_WHOLE_BYTES = 1_000_000
 
 _PASSAGE_BITS = 17
 _NUMBER_BITS = 24
@@ -92,18 +94,28 @@ def split_address(address: int) -> tuple[int, int, int]:
     return (*divmod(event, 1 << _NUMBER_BITS), passage)
 
 
-def count_passages(text: str) -> int:
-    return max(1, round(len(text) / PASSAGE_LENGTH))
+class Passages:
+    """A text in pieces. They overlap, so that a phrase is whole in one of them.
 
+    A very long text stays in UTF-8: decoded, one emoji would make all of it four times the size.
+    """
 
-def passage(text: str, position: int) -> str:
-    """One piece of a long text. Pieces overlap, so that a phrase is whole in one of them."""
-    start = _word_boundary(text, position * PASSAGE_LENGTH) if position else 0
-    if position + 1 >= count_passages(text):
-        return text[start:]
-    return text[start : _word_boundary(text, (position + 1) * PASSAGE_LENGTH + _OVERLAP)]
+    def __init__(self, data: bytes) -> None:
+        stays = len(data) > _DECODED_WHOLE_BYTES and NAME.encode() not in data
+        self._text = data if stays else without_recalled(data.decode())
+        self.count = max(1, round(len(self._text) / PASSAGE_LENGTH))
 
+    def at(self, position: int) -> str:
+        start = self._word_boundary(position * PASSAGE_LENGTH) if position else 0
+        if position + 1 >= self.count:
+            return self._part(start, len(self._text))
+        return self._part(start, self._word_boundary((position + 1) * PASSAGE_LENGTH + _OVERLAP))
 
-def _word_boundary(text: str, near: int) -> int:
-    gap = _GAP.search(text, near, near + _LONGEST_GAP)
-    return gap.start() if gap else near
+    def _word_boundary(self, near: int) -> int:
+        part = self._text[near : near + _LONGEST_GAP]
+        gap = _GAP.search(part if isinstance(part, str) else part.decode("ascii", "replace"))
+        return near + gap.start() if gap else near
+
+    def _part(self, start: int, end: int) -> str:
+        part = self._text[start:end]
+        return part if isinstance(part, str) else part.decode(errors="ignore")

@@ -10,7 +10,6 @@ import tantivy
 from afore.base.files import make_private_folder
 from afore.base.values import replace
 from afore.history.events import EventKind
-from afore.history.recalled import without_recalled
 from afore.history.stored import StoredEvent
 from afore.index.analysis import split_text
 from afore.index.history import layout
@@ -47,26 +46,26 @@ class HistoryIndexWriter:
         past = layout.between(self._schema, "row", self.state.watermark + 1, None)
         self._writer.delete_documents_by_query(past)
 
-    def add(self, event: StoredEvent, text: str) -> None:
+    def add(self, event: StoredEvent, data: bytes) -> None:
         """Index one event. They have to come in the order of their rows."""
         if event.revised:
             self._remove(event)
         if not event.searchable or self._is_repeat(event):
             return
-        text = without_recalled(text)
+        passages = layout.Passages(data)
         address = address_of(event.session, event.number)
         labels = f"session:{event.session} kind:{event.kind}"
         labels += f" {label('tool', event.tool)}" if event.tool else ""
-        for position in range(layout.count_passages(text)):
+        for position in range(passages.count):
             document = tantivy.Document()
-            document.add_text("text", _words(layout.passage(text, position), event))
+            document.add_text("text", _words(passages.at(position), event))
             document.add_text("labels", labels)
             document.add_integer("address", address + position)
             document.add_integer("row", event.row)
             document.add_integer("turn", event.turn * 2 + (event.kind in _TALK))
             document.add_integer("time", event.time // 1000)
             self._writer.add_document(document)
-        self._uncommitted += len(text)
+        self._uncommitted += len(data)
 
     def reached(self, row: int) -> None:
         """Note that every event up to `row` has been added, and commit if enough is waiting."""
