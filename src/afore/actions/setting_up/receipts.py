@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from afore.base.environment import Environment
+from afore.base.errors import AforeError
 from afore.base.files import make_private_folder, replace_file
 from afore.base.values import frozen
 
@@ -29,9 +30,14 @@ class Receipts:
     def __init__(self, env: Environment) -> None:
         self._path = env.afore_home / "setup.json"
         try:
+            saved = json.loads(self._path.read_bytes())
+            if saved["version"] > FORMAT:
+                raise AforeError(
+                    f"{self._path} was written by a newer afore.", hint="Upgrade afore."
+                )
             self._files = {
                 path: Receipt(bool(each["existed"]), dict(each["found"]), tuple(each["folders"]))
-                for path, each in json.loads(self._path.read_bytes())["files"].items()
+                for path, each in saved["files"].items()
             }
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             self._files = {}
