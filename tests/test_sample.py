@@ -56,8 +56,8 @@ def test_all_that_the_records_cite_exists(shop):
     cited = {kind: re.findall(rf'"{kind}:(.+?)"', text) for kind in ("file", "commit", "session")}
 
     assert all(cited.values())
-    for path, _, symbol in (citation.partition("#") for citation in cited["file"]):
-        assert (f"def {symbol}(" if symbol else "\n") in shop.read(path)
+    citing = [r for r in shop.json("list", "records")["items"] if r["freshness"] != "unchecked"]
+    assert [record["freshness"] for record in citing] == ["fresh"] * len(cited["file"])
     for commit in cited["commit"]:
         assert shop.git("cat-file", "-t", commit) == "commit"
     for session in cited["session"]:
