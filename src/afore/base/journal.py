@@ -12,12 +12,11 @@ from pathlib import Path
 from typing import Self
 
 from afore.base.errors import AforeError
-from afore.base.files import make_private_folder
+from afore.base.files import DRAFT_SUFFIX, make_private_folder, move_over, new_file
 from afore.base.plans import FileChange, Plan, current_bytes
 from afore.base.values import frozen
 
 FORMAT = 1
-_DRAFT = ".afore-tmp"
 
 
 @frozen
@@ -73,7 +72,7 @@ class Journal:
         folders = [str(folder) for folder in self.folders]
         saved = {"version": FORMAT, "token": self.token, "steps": steps, "folders": folders}
         make_private_folder(self.path.parent)
-        draft = self.path.with_suffix(_DRAFT)
+        draft = self.path.with_suffix(DRAFT_SUFFIX)
         draft.unlink(missing_ok=True)
         _put(self.path, json.dumps(saved).encode(), 0o600, draft)
 
@@ -112,7 +111,7 @@ class Journal:
 
     def _draft(self, step: Step) -> Path:
         # Beside its file, since a rename is atomic only within one file system.
-        return step.path.with_name(f".{self.token}{_DRAFT}")
+        return step.path.with_name(f".{self.token}{DRAFT_SUFFIX}")
 
     def _refusal(self, edited: Path) -> AforeError:
         names = ", ".join(str(step.path) for step in self.steps)
@@ -168,15 +167,12 @@ def _expect(path: Path, data: bytes | None) -> None:
 
 
 def _put(path: Path, data: bytes, mode: int | None, draft: Path) -> None:
-    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     try:
-        with open(os.open(draft, flags, 0o666 if mode is None else 0o600), "wb") as file:
+        with new_file(draft, 0o666 if mode is None else 0o600) as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
         if mode is not None:
             draft.chmod(mode)
-        os.replace(draft, path)
+        move_over(draft, path)
     except OSError as error:
         raise AforeError(f"{path} could not be written: {error.strerror}.") from error
     finally:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,6 +12,7 @@ from typing import IO, Any, cast
 
 from afore import __version__
 from afore.base.errors import AforeError
+from afore.base.processes import end_tree
 from afore.base.secrets import mask
 from afore.base.text import clip
 from afore.wiring.commands import Shell
@@ -96,7 +96,7 @@ def _running(
 
         def give_up() -> None:
             late.set()
-            _end(process)
+            end_tree(process)
 
         deadline = Timer(seconds, give_up)
         deadline.start()
@@ -109,7 +109,7 @@ def _running(
             raise ProbeError(f"{seen} ({_shown(last)})" if last else seen) from None
         finally:
             deadline.cancel()
-            _end(process)
+            end_tree(process)
             with suppress(OSError), process:  # Closes the pipes, and waits.
                 pass
 
@@ -129,15 +129,6 @@ def _start(
         )
     except (OSError, ValueError) as error:
         raise ProbeError(f"cannot be started ({getattr(error, 'strerror', error)})") from error
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    if os.name == "nt":
-        tree = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
-        subprocess.run(tree, capture_output=True, check=False)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
 
 
 def _shown(output: bytes) -> str:

@@ -2,17 +2,17 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import IO
 
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
+from afore.base.processes import end_tree
 from afore.base.values import frozen
 
 _KEPT_BYTES = 1 << 20
@@ -76,9 +76,7 @@ def _reaped(process: subprocess.Popen[bytes]) -> Iterator[None]:
         try:
             yield
         finally:
-            ending = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
-            if process.returncode is None:
-                subprocess.run(ending, capture_output=True, check=False)
+            end_tree(process)
         return
     watchdog = None
     try:
@@ -91,8 +89,7 @@ def _reaped(process: subprocess.Popen[bytes]) -> Iterator[None]:
         )
         yield
     finally:
-        with suppress(ProcessLookupError, PermissionError):  # The group is empty.
-            os.killpg(process.pid, signal.SIGKILL)
+        end_tree(process)
         process.wait()
         if watchdog:
             watchdog.kill()

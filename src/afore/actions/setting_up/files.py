@@ -7,6 +7,7 @@ import os
 import stat
 from pathlib import Path
 
+from afore.base.files import draft_in, move_over, new_file
 from afore.base.plans import current_bytes
 from afore.wiring.drafts import Draft, Part, UneditableError
 
@@ -41,15 +42,12 @@ def is_read_only(path: Path) -> bool:
 
 def swap(path: Path, before: bytes | None, after: bytes | None, *, private: bool) -> bool:
     """Replace `before` by `after` in one step. False if a running agent wrote the file first."""
-    draft = path.with_name(f".{os.urandom(6).hex()}.afore-tmp")
+    draft = draft_in(path.parent)
     try:
         if after is not None:
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft.touch(0o600 if private or before is not None else 0o666, exist_ok=False)
-            with draft.open("wb") as file:
+            with new_file(draft, 0o600 if private or before is not None else 0o666) as file:
                 file.write(after)
-                file.flush()
-                os.fsync(file.fileno())
             if before is not None:
                 _pass_on_rights(path, draft)
         if current_bytes(path) != before:
@@ -57,7 +55,7 @@ def swap(path: Path, before: bytes | None, after: bytes | None, *, private: bool
         if after is None:
             path.unlink()
         else:
-            os.replace(draft, path)
+            move_over(draft, path)
         return True
     finally:
         if os.path.lexists(draft):
