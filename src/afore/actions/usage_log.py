@@ -33,8 +33,10 @@ def note_search(env: Environment, result: "SearchResult") -> None:
 
 
 def note_open(env: Environment, ref: str) -> None:
-    project = Projects(env).current()
-    _note(env, project.id if project else None, None, [ref], missed=False)
+    """Only records and sessions are counted."""
+    if not ref.startswith("run:"):
+        project = Projects(env).current()
+        _note(env, project.id if project else None, None, [ref], missed=False)
 
 
 def is_logging(env: Environment) -> bool:

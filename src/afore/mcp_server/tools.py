@@ -9,18 +9,16 @@ from afore.actions import context as packing
 from afore.actions import recap as recapping
 from afore.actions import revise as revising
 from afore.actions import search as searching
+from afore.actions import show as showing
 from afore.actions import why as tracing
 from afore.actions.add import AddedRecord, add
 from afore.actions.finding.hits import Filters, Source
 from afore.actions.give_feedback import give_feedback
 from afore.actions.list_sessions import SessionSelection
-from afore.actions.runs.viewing import show_run
-from afore.actions.show_record import show_record
-from afore.actions.show_session import SessionPage, show_session
+from afore.actions.show_session import SessionPage
 from afore.actions.usage_log import note_open, note_search
 from afore.base.environment import Environment
 from afore.base.errors import UsageError
-from afore.base.refs import RecordRef, SessionRef, parse_ref
 from afore.mcp_server.answers import Answer
 from afore.mcp_server.arguments import Texts
 from afore.packs.routes import DEFAULT_TASK
@@ -28,10 +26,8 @@ from afore.records.model import Status
 from afore.render.context import render_context
 from afore.render.feedback import render_marked
 from afore.render.recap import render_recap
-from afore.render.records import render_record
-from afore.render.runs import render_run
 from afore.render.search import render_search
-from afore.render.sessions import render_timeline
+from afore.render.show import render_shown
 from afore.render.style import Style
 from afore.render.why import render_why
 from afore.render.writes import render_added, render_revised
@@ -115,19 +111,10 @@ def show(
     page: int = 1,
 ) -> Answer:
     """Open a record, a session, an event or a run."""
-    parsed = parse_ref(ref)
-    if isinstance(parsed, RecordRef):
-        record = show_record(env, parsed)
-        if page == 1:
-            note_open(env, record.ref)
-        return Answer(render_record(record, _PLAIN), record.warnings, page)
-    if isinstance(parsed, SessionRef):
-        timeline = show_session(env, parsed, SessionPage(offset=offset, limit=_count(limit)))
-        if page == 1 and not offset:
-            note_open(env, timeline.ref)
-        return Answer(render_timeline(timeline, _PLAIN), timeline.warnings, page)
-    run = show_run(env, parsed)
-    return Answer(render_run(run, _PLAIN), run.warnings, page)
+    shown = showing.show(env, ref, SessionPage(offset=offset, limit=_count(limit)))
+    if page == 1 and not offset:
+        note_open(env, shown.ref)
+    return Answer(render_shown(shown, _PLAIN), shown.warnings, page)
 
 
 def recap(
