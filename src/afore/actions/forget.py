@@ -14,7 +14,6 @@ from afore.actions.usage_erasure import erase_project_uses, pause_logging
 from afore.archive.batch import Batch
 from afore.archive.connection import write_archive
 from afore.archive.erasure import Erasure, Loss
-from afore.archive.events import event_at
 from afore.archive.forgotten import forgotten_session
 from afore.archive.phrases import MARK, guards_for, redacted
 from afore.archive.sessions import session_called, session_rows
@@ -138,9 +137,7 @@ def _named_part(history: History, ref: SessionRef) -> dict[int, list[int] | None
     session = history.session(ref)
     if ref.number is None:
         return {session.row: None}
-    if event_at(archive, session.row, ref.number) is None:
-        raise AforeError(f"{session.ref()} has no event {ref.number}.")
-    return {session.row: [ref.number]}
+    return {session.row: [history.event(session, ref.number).number]}
 
 
 def _parts(parts: dict[int, list[int] | None]) -> _Choice:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from afore.actions.archived import Archived
 from afore.actions.capture.backlog import find_backlog
 from afore.archive.connection import Archive, read_archive
-from afore.archive.events import last_arrival
+from afore.archive.events import event_at, last_arrival
 from afore.archive.outline_progress import last_outlined
 from afore.archive.placements import has_news_to_place
 from afore.archive.scrubbing import steps_done
@@ -19,7 +19,7 @@ from afore.base.projects import Project, Projects
 from afore.base.refs import SessionRef
 from afore.base.text import byte_size, counted
 from afore.base.values import field, frozen
-from afore.history.stored import Session
+from afore.history.stored import Session, StoredEvent
 from afore.index.history.reader import HistoryIndex, open_index
 
 # Either takes about a second.
@@ -90,6 +90,12 @@ class History(Archived):
             hint = f"Not read yet: {self.not_indexed.describe()}. Run `afore sync`."
             raise AforeError(f"The archive has no session {ref.id}.", hint=hint if unread else None)
         return session
+
+    def event(self, session: Session, number: int) -> StoredEvent:
+        event = event_at(self.archive, session.row, number)
+        if event is None:
+            raise AforeError(f"{session.ref()} has no event {number}.")
+        return event
 
     def project_name(self, session: Session) -> str | None:
         project = self.projects.by_id(session.project) if session.project else None

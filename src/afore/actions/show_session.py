@@ -9,7 +9,6 @@ from afore.actions.list_sessions import SessionSummary, summarise
 from afore.archive.events import event_at, event_numbers, paths_of
 from afore.archive.outlines import episode_around, episodes_between
 from afore.base.environment import Environment
-from afore.base.errors import AforeError
 from afore.base.refs import SessionRef
 from afore.base.values import frozen
 from afore.history.edits import diff_text
@@ -87,12 +86,10 @@ def timeline(history: History, ref: SessionRef, page: SessionPage) -> Timeline:
     if ref.number is None:
         start = page.offset if page.offset >= 0 else max(0, len(numbers) + page.offset)
         end = start + page.limit
-    elif event_at(archive, session.row, ref.number):
-        numbers = sorted({*numbers, ref.number})
+    else:
+        numbers = sorted({*numbers, history.event(session, ref.number).number})
         position = numbers.index(ref.number)
         start, end = max(0, position - page.around), position + page.around + 1
-    else:
-        raise AforeError(f"{session.ref()} has no event {ref.number}.")
     events = filter(None, (event_at(archive, session.row, n) for n in numbers[start:end]))
     reader, shown = EpisodeReader(history, session), numbers[start:end]
     episode = episode_around(archive, session.row, ref.number) if ref.number else None

@@ -12,7 +12,6 @@ from afore.actions.curation.quotations import (
 from afore.actions.episodes import EpisodeReader
 from afore.actions.history import History, open_history
 from afore.actions.runs.distilling import distil
-from afore.archive.events import event_at
 from afore.archive.outlines import episode_around
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
@@ -63,9 +62,7 @@ def excerpt_from(env: Environment, written: str, about: str = "") -> Excerpt:
 
 
 def _from_history(history: History, session: Session, number: int, about: str) -> Excerpt:
-    event = event_at(history.archive, session.row, number)
-    if event is None:
-        raise AforeError(f"{session.ref()} has no event {number}.")
+    event = history.event(session, number)
     episode = episode_around(history.archive, session.row, number)
     if episode and any(number in (part.call, part.failure) for part in episode.rounds):
         return _from_episode(history, session, episode)

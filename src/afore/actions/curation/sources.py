@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from afore.actions.history import History, open_history
-from afore.archive.events import event_at, events_of
+from afore.archive.events import events_of
 from afore.archive.sessions import find_sessions
 from afore.base.environment import Environment
-from afore.base.errors import AforeError
 from afore.base.refs import SessionRef, parse_ref
 from afore.base.values import frozen
 from afore.history.events import EventKind, Relation
@@ -35,8 +34,8 @@ def checked_sessions(env: Environment, evidence: Iterable[str]) -> dict[str, str
 
 def _in_full(history: History, ref: SessionRef) -> str:
     session = history.session(ref)
-    if ref.number is not None and not event_at(history.archive, session.row, ref.number):
-        raise AforeError(f"{session.ref()} has no event {ref.number}.")
+    if ref.number is not None:
+        history.event(session, ref.number)
     return session.ref(ref.number)
 
 
