@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afore.actions.catalog import RecordFilter, open_catalog
+from afore.actions.catalog import open_catalog
 from afore.index.query import parse_query
+from afore.index.records.filters import RecordFilter
 from afore.records.model import Kind
 from support.records import write_record
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from afore.actions.catalog import EVERY_RECORD, Entry
+from afore.actions.catalog import Entry
 from afore.actions.curation import linking, placing
 from afore.actions.curation.advice import subject_advice, summary_advice
 from afore.actions.curation.changes import (
@@ -22,6 +22,7 @@ from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.text import decode_saved
 from afore.base.values import replace
+from afore.index.records.filters import EVERY_RECORD
 from afore.records import drafts
 from afore.records.citations import without_stamp
 from afore.records.model import Importance, LinkType, Record, Status

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, field, replace
 from pathlib import Path
 
-from afore.actions.catalog import EVERY_RECORD, Catalog, Entry, open_catalog
+from afore.actions.catalog import Catalog, Entry, open_catalog
 from afore.actions.importing.marks import KEPT, KEY
 from afore.actions.record_writes import planning
 from afore.actions.vault import Note, plan_vault
@@ -21,6 +21,7 @@ from afore.importers.fields import Fields
 from afore.importers.items import Data
 from afore.importers.json_records import MARK, VERSION, is_export
 from afore.importers.tree import DamagedError
+from afore.index.records.filters import EVERY_RECORD
 from afore.records import drafts
 from afore.records.header import read_header
 from afore.records.model import Link, Store

@@ -7,7 +7,7 @@ from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 
-from afore.actions.catalog import EVERY_RECORD, Entry, open_catalog
+from afore.actions.catalog import Entry, open_catalog
 from afore.actions.curation import linking
 from afore.actions.curation.revision import Consent, Revision, revising
 from afore.actions.lifecycle import keep_retired
@@ -18,6 +18,7 @@ from afore.base.refs import parse_ref
 from afore.base.text import counted, decode_saved
 from afore.base.values import field, frozen, replace
 from afore.deliveries.log import erase_records
+from afore.index.records.filters import EVERY_RECORD
 from afore.index.records.upkeep import index_folder
 from afore.index.semantic.record_vectors import purge_record_vectors
 from afore.records import guards

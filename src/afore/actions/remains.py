@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from afore.actions.catalog import EVERY_RECORD, open_catalog
+from afore.actions.catalog import open_catalog
 from afore.archive.connection import Archive, archive_path
 from afore.archive.erasure import Loss
 from afore.archive.ledger import progress_by_path
@@ -12,6 +12,7 @@ from afore.base.environment import Environment
 from afore.base.refs import SessionRef
 from afore.base.text import decode_saved
 from afore.base.values import frozen
+from afore.index.records.filters import EVERY_RECORD
 
 _CITATION = re.compile(r"session:([\w.-]*\w)(?:@(\d+))?")
 

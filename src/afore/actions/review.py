@@ -3,7 +3,7 @@
 import os
 from collections.abc import Hashable
 
-from afore.actions.catalog import Catalog, Entry, RecordFilter, open_catalog
+from afore.actions.catalog import Catalog, Entry, open_catalog
 from afore.actions.freshness import FreshnessChecker
 from afore.actions.history import open_history
 from afore.actions.list_records import CANDIDATES
@@ -15,6 +15,7 @@ from afore.base.environment import Environment
 from afore.base.projects import Projects
 from afore.base.values import frozen
 from afore.deliveries.log import log_path
+from afore.index.records.filters import RecordFilter
 from afore.index.records.versions import listings
 from afore.records.model import Status
 

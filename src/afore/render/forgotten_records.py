@@ -11,7 +11,9 @@ from afore.render.style import Style
 from afore.render.writes import render_preview
 
 _GUARDS = {
-    ForgetMode.SOFT: "A guard keeps each title, so that it is not learned again. --mode hard hides it.",
+    ForgetMode.SOFT: (
+        "A guard keeps each title, so that it is not learned again. --mode hard hides it."
+    ),
     ForgetMode.HARD: "A guard keeps a digest, so that it is not learned again.",
     ForgetMode.PURGE: "No guard is left among the records, so it can be added again.",
 }

@@ -1,12 +1,13 @@
 """Giving a record another id, store or collection. No other record's file changes."""
 
-from afore.actions.catalog import EVERY_RECORD, Entry
+from afore.actions.catalog import Entry
 from afore.actions.curation import placing
 from afore.actions.curation.changes import RecordChanges
 from afore.actions.curation.outcome import RevisedRecord, revised_record
 from afore.actions.curation.revision import Revision
 from afore.base.errors import AforeError
 from afore.base.values import replace
+from afore.index.records.filters import EVERY_RECORD
 from afore.records.editing import set_title
 from afore.records.model import Store
 from afore.records.naming import checked_id

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from afore.actions.catalog import Catalog, RecordFilter, RecordMatch
+from afore.actions.catalog import Catalog, RecordMatch
 from afore.actions.finding.hits import Filters, RecordHit, Source
 from afore.actions.freshness import FreshnessChecker, Standing
 from afore.base.environment import Environment
@@ -12,6 +12,7 @@ from afore.base.refs import RecordRef
 from afore.base.text import clip
 from afore.index.excerpts import excerpt
 from afore.index.query import Query
+from afore.index.records.filters import RecordFilter
 from afore.index.records.names import Place
 from afore.index.records.ranking import Favour
 

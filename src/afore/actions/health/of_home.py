@@ -9,13 +9,14 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
-from afore.actions.catalog import EVERY_RECORD, open_catalog
+from afore.actions.catalog import open_catalog
 from afore.actions.health.findings import FIX, Finding, Level
 from afore.base.environment import Environment
 from afore.base.failures import failure_log
 from afore.base.files import is_writable
 from afore.base.text import counted
 from afore.base.writer import interrupted_writes, recover
+from afore.index.records.filters import EVERY_RECORD
 
 _RECENT = timedelta(days=14)
 

@@ -15,7 +15,7 @@ INCUMBENT = "breadth"
 
 
 def replay_run(env: Environment, run: str, policy: str | Policy, terms: ReplayTerms) -> Replay:
-    """`policy` is a name, or a function from a `View` to the places where it would go on."""
+    """`policy` is a name, or a function from a `PolicyView` to where it would go on."""
     name, choose = _named(policy)
     return replay(sound(Runs(env).named(run)), name, choose, terms)
 

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from afore.actions.catalog import EVERY_RECORD, Catalog, Entry
+from afore.actions.catalog import Catalog, Entry
 from afore.actions.suggesting.findings import Rule, Saying
+from afore.index.records.filters import EVERY_RECORD
 from afore.records.guards import guards_against, read_guards
 from afore.records.model import Kind, Record, Store
 from afore.records.similarity import terms
