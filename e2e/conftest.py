@@ -28,7 +28,7 @@ RECORDS = {
     "undo": record_text(
         "Migrations are reversible, says the lynx", paths=["*.sql"], importance="critical"
     ),
-    "queue": record_text("Receipts go through one queue, says the walrus"),
+    "queue": record_text("Receipts go through one queue, says the narwhal"),
     "rounding": record_text("Invoices round half to even", "So says the ibex."),
 }
 # Recorded sessions in which that client fixed the project's failing test.

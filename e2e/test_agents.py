@@ -36,7 +36,7 @@ def test_the_prompt_brings_its_record(turn):
 
 
 def test_the_server_answers_the_very_first_call(turn):
-    assert turn.first_with("says the walrus") == 1
+    assert turn.first_with("says the narwhal") == 1
 
 
 def test_a_failure_brings_the_fix_that_another_agent_found(turn, teacher):
@@ -72,7 +72,7 @@ def test_what_the_agent_said_is_a_hit_and_what_afore_gave_it_is_not(captured, wo
         return workstation.afore("search", words, "--in", "history")["hits"]
 
     assert [hit["agent"] for hit in hits("pangolin")] == [client]
-    assert hits("heron ibex walrus otter badger lynx") == []
+    assert hits("heron ibex narwhal otter badger lynx") == []
 
 
 def test_a_resumed_session_is_not_sent_what_it_has(captured, workstation):

@@ -35,4 +35,4 @@ def test_the_inspector_lists_and_calls_the_tools(workstation):
     names = {tool["name"] for tool in inspect("tools/list")["tools"]}
     assert names == {"context", "search", "show", "recap", "why", "remember", "revise"}
     result = inspect("tools/call", "--tool-name", "search", "--tool-arg", "query=receipts queue")
-    assert "says the walrus" in result["content"][0]["text"]
+    assert "says the narwhal" in result["content"][0]["text"]

@@ -124,3 +124,18 @@ def test_recorded_payloads_get_the_pack_a_rule_a_denial_and_another_agents_fix(p
     assert f"before (codex, 2026-03-02, {earlier.ref}@" in replies
     assert failures(project.machine) == []
     assert project.git("status", "--porcelain", "--ignored") == ""
+
+
+@pytest.mark.parametrize("ending", ["AfterTool", "BeforeAgent"])
+def test_a_subagent_of_geminis_has_its_own_context_until_it_returns_or_a_prompt(project, ending):
+    def gets(name):
+        stdin = payload("AfterTool", **tool("read_file", file_path=f"{name}.py"))
+        return f"[{name}]" in raw_hook(project, stdin, "gemini")
+
+    for name in ("early", "late"):
+        write_record(project, name, paths=[f"{name}.py"])
+    assert gets("early")
+    assert raw_hook(project, payload("BeforeTool", **tool("invoke_agent")), "gemini") == ""
+    assert [gets("early"), gets("late"), gets("late")] == [True, True, False]
+    raw_hook(project, payload(ending, **tool("invoke_agent")), "gemini")
+    assert [gets("early"), gets("late")] == [False, True]

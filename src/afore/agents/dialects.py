@@ -41,6 +41,9 @@ class Trigger(StrEnum):
     COMPACTING = "compacting"
     """The context is about to be replaced, and nothing said now would outlast that."""
     SUBAGENT = "subagent"
+    DELEGATING = "delegating"
+    RETURNED = "returned"
+    """Between these two, the calls are those of a subagent that the host does not name."""
     INSTRUCTIONS = "instructions"
     """The host wants text that it sends with every request and does not store."""
     PROMPT = "prompt"
@@ -110,6 +113,7 @@ class Dialect:
     announces_start: bool = True
     announces_compaction: bool = True
     """Whether the host can be given text once a compaction is over."""
+    names_subagents: bool = True
 
 
 def dialect_of(agent: str) -> Dialect:

@@ -7,13 +7,23 @@ from afore.actions.delivery.visit import Visit
 from afore.agents.dialects import Trigger
 from afore.deliveries.model import Moment
 
+# A subagent that is cancelled does not return, so a prompt ends it too.
+_CHANGES_HANDS = (Trigger.DELEGATING, Trigger.RETURNED, Trigger.PROMPT)
+
 
 def attend(visit: Visit) -> None:
     """Decide what the agent gets, which is then in `visit.texts`."""
+    if not visit.dialect.names_subagents and visit.request.trigger in _CHANGES_HANDS:
+        visit.attempt(_change_hands)
     for moment in _moments(visit):
         visit.attempt(import_module(f"afore.actions.delivery.{moment}").give)
         if visit.denies:
             return
+
+
+def _change_hands(visit: Visit) -> None:
+    with visit.memory() as memory:
+        memory.set_delegated(is_delegated=visit.request.trigger is Trigger.DELEGATING)
 
 
 def _moments(visit: Visit) -> Iterator[Moment]:
@@ -29,5 +39,5 @@ def _moments(visit: Visit) -> Iterator[Moment]:
         yield from filter(visit.is_on, [*[Moment.FIXES] * has_failed, Moment.FILES])
     elif request.trigger is Trigger.END:
         yield from filter(visit.is_on, [Moment.CAPTURE])
-    else:
+    elif request.trigger not in _CHANGES_HANDS:
         yield Moment.START  # Also when it is switched off: a new context forgets what was sent.

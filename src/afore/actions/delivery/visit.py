@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from afore.actions.packing.stock import Stock
 
 _MOST_LOGGED = 40
+_UNNAMED = "unnamed"
+"""The subagent of a host that names none. Its context has keys only while it is at work."""
 
 
 class RebuiltRecordIndexError(Exception):
@@ -129,7 +131,10 @@ class Memory:
         self._log = log
         self._project = project
         # Not by agent: one host can run the hooks that were set up for two.
-        self._context = f"{visit.request.session}/{visit.request.subagent}"
+        self._unnamed = f"{visit.request.session}/{_UNNAMED}"
+        is_delegated = not visit.dialect.names_subagents and log.sent(self._unnamed)
+        self._subagent = _UNNAMED if is_delegated else visit.request.subagent
+        self._context = f"{visit.request.session}/{self._subagent}"
         self.now = int(visit.env.now.timestamp() * 1000)
         self.lasts = lasts
         """Whether the next hook will know what this one sends."""
@@ -139,6 +144,11 @@ class Memory:
         self.sent |= dict.fromkeys(keys, self.now)
         if self.lasts:
             self._log.mark(self._context, keys, self.now)
+
+    def set_delegated(self, *, is_delegated: bool) -> None:
+        """Have the next hooks take their calls for a new subagent's, or for the session's own."""
+        self._log.reset(self._unnamed)
+        self._log.mark(self._unnamed, ["at work/"] if is_delegated else [], self.now)
 
     def reset(self) -> None:
         self.sent = {}
@@ -154,7 +164,7 @@ class Memory:
             time=self.now,
             agent=visit.env.agent or "",
             session=visit.request.session,
-            subagent=visit.request.subagent,
+            subagent=self._subagent,
             project=self._project.id if self._project else None,
             moment=moment,
             tokens=token_cost(text) + QUOTING_TOKENS * (not visit.texts) if text else 0,

@@ -31,6 +31,7 @@ _EVENTS = {
     "Notification": Trigger.NOTHING,
 }
 _TOOLS = Tools(("run_shell_command",), ("read_file",), ("replace", "write_file"))
+_AROUND_SUBAGENT = {"BeforeTool": Trigger.DELEGATING, "AfterTool": Trigger.RETURNED}
 _FAILED = r"(?s)(?:Output: )(.*)\nExit Code: -?[1-9]\d*(?:\n[A-Z][\w ]+: [^\n]*)*\s*(?:</\w+>\s*)?"
 
 
@@ -40,6 +41,8 @@ def _request(payload: Payload, named: str) -> Request:
     # An automatic one is announced before every call to the model, whether or not it happens.
     if trigger is Trigger.COMPACTING and payload.get("trigger") != "manual":
         trigger = Trigger.NOTHING
+    if payload.get("tool_name") == "invoke_agent":
+        trigger = _AROUND_SUBAGENT.get(event, trigger)
     request = common_request(payload, event, trigger, _TOOLS)
     result = text_in(payload.get("tool_response"), "llmContent")
     if request.call.command and "\nExit Code: " in result:
@@ -61,4 +64,5 @@ DIALECT = Dialect(
     hears_before_tool=False,
     announces_start=False,
     announces_compaction=False,
+    names_subagents=False,
 )

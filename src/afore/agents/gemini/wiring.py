@@ -20,7 +20,7 @@ from afore.wiring.jsonc import read_jsonc, value_at
 # Not SessionStart: text given there makes a later --resume drop the session's first prompt.
 EVENTS = {
     "BeforeAgent": None,
-    "BeforeTool": "run_shell_command|replace|write_file",
+    "BeforeTool": "run_shell_command|replace|write_file|invoke_agent",
     "AfterTool": None,
     "AfterAgent": None,
     "SessionEnd": None,
