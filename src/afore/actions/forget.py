@@ -7,10 +7,10 @@ from afore.actions.capture.erasers import finish_scrubbing, scrubbed_places
 from afore.actions.capture.exclusions import Exclusions, written_exclusions
 from afore.actions.capture.steps import capture
 from afore.actions.capture.upkeep import excluded_events
+from afore.actions.forgetting.remains import Remains, remains_of
+from afore.actions.forgetting.uses import erase_project_uses, pause_logging
 from afore.actions.history import History, open_history
 from afore.actions.record_writes import author_of
-from afore.actions.remains import Remains, remains_of
-from afore.actions.usage_erasure import erase_project_uses, pause_logging
 from afore.archive.batch import Batch
 from afore.archive.connection import write_archive
 from afore.archive.erasure import Erasure, Loss

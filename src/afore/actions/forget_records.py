@@ -10,8 +10,8 @@ from pathlib import Path
 from afore.actions.catalog import Entry, open_catalog
 from afore.actions.curation import linking
 from afore.actions.curation.revision import Consent, Revision, revising
+from afore.actions.forgetting.uses import erase_record_uses
 from afore.actions.lifecycle import keep_retired
-from afore.actions.usage_erasure import erase_record_uses
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, BusyError, UsageError
 from afore.base.refs import parse_ref

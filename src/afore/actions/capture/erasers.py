@@ -8,8 +8,8 @@ import sqlite3
 from collections.abc import Callable
 
 from afore.actions.capture.indexing import follow_archive
+from afore.actions.forgetting.uses import erase_history_uses
 from afore.actions.meaning.queueing import scrub_event_vectors
-from afore.actions.usage_erasure import erase_history_uses
 from afore.archive import scrubbing
 from afore.archive.connection import Archive
 from afore.archive.forgotten_copy import reconcile_forgotten

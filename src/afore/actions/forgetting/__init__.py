@@ -1,0 +1,1 @@
+"""The steps of forgetting that lie outside the archive and the records."""
