@@ -58,22 +58,14 @@ def sync(
     """
     semantic, of_meaning = semantic or SemanticRequest(), list[str]()
     check_request(env, semantic)
-    rescued, announced = [], list[str]()
     retention_days(env)  # A wrong setting stops the sync before anything is stored.
+    announced: list[str] = []
     if dry_run:
-        with read_archive(env.afore_home) as archive:
-            sizes = [unread.size for unread in find_backlog(env, archive, everything=rebuild)]
-        harvest = Harvest(len(sizes), sum(sizes))
+        harvest = _foreseen(env, rebuild=rebuild)
     else:
-        read = partial(capture, env, rebuild=rebuild, retry_placing=True, progress=progress)
-        try:
-            announced = announce_exclusions(env)
-            harvest = read()
-        except DamagedArchiveError:
-            rescued.append(rescue_archive(env))
-            harvest = read()
+        harvest, announced = _captured(env, progress, rebuild=rebuild)
     expired, unscrubbed = apply_retention(env, dry_run=dry_run)
-    notices = (*rescued, *announced, *(unscrubbed or harvest.unscrubbed))
+    notices = (*announced, *(unscrubbed or harvest.unscrubbed))
     records, warnings = (0, ()) if dry_run else _refresh_records(env, rebuild=rebuild)
     # Last, so that words can be searched while a long backlog is embedded.
     embedded = (
@@ -98,6 +90,26 @@ def sync(
         dry_run=dry_run,
         warnings=(*notices, *skip_warnings(harvest.skipped), *warnings, *of_meaning),
     )
+
+
+def _foreseen(env: Environment, *, rebuild: bool) -> Harvest:
+    with read_archive(env.afore_home) as archive:
+        sizes = [unread.size for unread in find_backlog(env, archive, everything=rebuild)]
+    return Harvest(len(sizes), sum(sizes))
+
+
+def _captured(
+    env: Environment, progress: Progress | None, *, rebuild: bool
+) -> tuple[Harvest, list[str]]:
+    """Also what the user has to be told: of new exclusions, and of a damaged archive."""
+    read = partial(capture, env, rebuild=rebuild, retry_placing=True, progress=progress)
+    announced: list[str] = []
+    try:
+        announced = announce_exclusions(env)
+        return read(), announced
+    except DamagedArchiveError:
+        rescued = rescue_archive(env)
+        return read(), [rescued, *announced]
 
 
 def _refresh_records(env: Environment, *, rebuild: bool) -> tuple[int, tuple[str, ...]]:

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import os
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,6 +11,7 @@ import msgspec
 from afore.archive import bundle_lines as lines
 from afore.archive.bundle_lines import FORMAT, VERSION, End, Header, Line
 from afore.base.errors import AforeError
+from afore.base.files import replacing
 from afore.history.edits import join_changes
 
 _GZIP_MARK = b"\x1f\x8b"
@@ -35,22 +35,13 @@ class DamagedBundleError(AforeError):
 
 def write_bundle(path: Path, content: Iterable[Line]) -> None:
     """The file appears whole or not at all, and only its owner can read it."""
-    draft = path.with_name(f".{os.urandom(6).hex()}.afore-tmp")
-    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     encode, count = msgspec.json.Encoder().encode, 0
-    try:
-        with open(os.open(draft, flags, 0o600), "wb") as file:
-            with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
-                packed.write(encode(Header(FORMAT, VERSION)) + b"\n")
-                for line in content:
-                    packed.write(encode(line) + b"\n")
-                    count += 1
-                packed.write(encode(End(count)) + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file, gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
+        packed.write(encode(Header(FORMAT, VERSION)) + b"\n")
+        for line in content:
+            packed.write(encode(line) + b"\n")
+            count += 1
+        packed.write(encode(End(count)) + b"\n")
 
 
 def is_bundle(path: Path) -> bool:

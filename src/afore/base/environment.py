@@ -48,6 +48,10 @@ class Environment:
             path = self.home.joinpath(*path.parts[1:])
         return Path(os.path.normpath(self.cwd / path))
 
+    def expanded(self, written: str) -> str:
+        """With `~` as this home. Any other path stays as it is: it may be another system's."""
+        return str(self.path(written)) if written.startswith("~") else written
+
     def folder(self, variable: str, default: Path) -> Path:
         """The folder that `variable` names, or `default` when it is unset or empty."""
         value = self.variables.get(variable)

@@ -33,7 +33,7 @@ class Exclusions:
         self._env = env
         self._places = Places(env, remember=False)
         self._names = {(remote_key(entry) or entry).casefold() for entry in entries}
-        folders = [self._expanded(e) for e in entries if e[0] == "~" or _ABSOLUTE.match(e)]
+        folders = [self._env.expanded(e) for e in entries if e[0] == "~" or _ABSOLUTE.match(e)]
         folders += [os.path.realpath(folder) for folder in folders]
         self._folders = [_plain(folder) for folder in folders]
         try:
@@ -52,11 +52,11 @@ class Exclusions:
         return self.has_project(key) or self.has_project(key.rpartition("/")[2])
 
     def _has_folder(self, folder: str) -> bool:
-        folder = self._expanded(folder)
+        folder = self._env.expanded(folder)
         return self._is_in_project(folder) or self._matches(folder, folder, "/")
 
     def _has_file(self, path: str, cwd: str | None) -> bool:
-        path = os.path.normpath(os.path.join(cwd or "", self._expanded(path)))
+        path = os.path.normpath(os.path.join(cwd or "", self._env.expanded(path)))
         folder = os.path.dirname(path)
         ending = "/" * os.path.isdir(path)
         return self._is_in_project(path if ending else folder) or self._matches(
@@ -79,9 +79,6 @@ class Exclusions:
             or self._whole_paths.match_file(_plain(path).lstrip("/") + ending)
             or (bool(inner) and self._inner_paths.match_file(inner + ending))
         )
-
-    def _expanded(self, path: str) -> str:
-        return str(self._env.path(path)) if path.startswith("~") else path
 
 
 def _plain(path: str) -> str:

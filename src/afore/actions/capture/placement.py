@@ -70,13 +70,13 @@ class Places:
         self._checkouts: dict[str, Checkout | None] = {}
         self._by_checkout: dict[Checkout, str] = {}
         table = user_settings(env).table("projects")
-        self.assigned = {self._expanded(key): table.text(key) or "" for key in table.names()}
+        self.assigned = {self._env.expanded(key): table.text(key) or "" for key in table.names()}
 
     def at(self, folder: str | None) -> str | None:
         if not folder:
             return None
         if folder not in self._by_folder:
-            self._by_folder[folder] = self._resolve(self._expanded(folder))
+            self._by_folder[folder] = self._resolve(self._env.expanded(folder))
         return self._by_folder[folder]
 
     def by_remote(self, session: Whereabouts) -> str | None:
@@ -90,9 +90,6 @@ class Places:
 
     def forget_misses(self) -> None:
         self._by_folder = {folder: found for folder, found in self._by_folder.items() if found}
-
-    def _expanded(self, folder: str) -> str:
-        return str(self._env.path(folder)) if folder.startswith("~") else folder
 
     def _resolve(self, folder: str) -> str | None:
         assigned = [known for known in self.assigned if is_within(folder, known)]
@@ -117,7 +114,9 @@ class Places:
 
     def _assign(self, folder: str) -> str:
         name = self.assigned[folder]
-        project = self.projects.named(self._expanded(name)) or Project("", name, (f"name:{name}",))
+        project = self.projects.named(self._env.expanded(name)) or Project(
+            "", name, (f"name:{name}",)
+        )
         # As a folder of the project, it lets that session's paths be matched to the checkout's.
         gone = () if os.path.isdir(folder) else (folder,)
         return self.projects.learn(Project(project.id, project.name, project.aliases, gone)).id
