@@ -1,13 +1,17 @@
 """A `config.toml`, read as people save it. Each feature asks for its own keys."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from afore.base.errors import AforeError
 from afore.base.text import decode_saved
 from afore.base.values import field, frozen
 
 SIZE_LIMIT = 1_000_000
+DEPTH_LIMIT = 64
+_DEEP_KEY = rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{DEPTH_LIMIT}}}"""
 
 
 @frozen
@@ -88,9 +92,19 @@ def read_settings(path: Path) -> Settings:
         raise AforeError(f"{path} could not be read: {error.strerror}.") from error
     if len(data) > SIZE_LIMIT:
         raise AforeError(f"{path} is over the limit of {SIZE_LIMIT:,} bytes.")
+    try:
+        return Settings(path, parse_toml(decode_saved(data).text))
+    except ValueError as error:
+        raise AforeError(f"{path} is not valid TOML: {error}.") from error
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Raises `ValueError`, also where `tomllib` would run out of stack or take quadratic time."""
     import tomllib  # noqa: PLC0415 - most runs have no settings file to parse
 
+    if text.count(".") >= DEPTH_LIMIT and re.search(_DEEP_KEY, text):
+        raise ValueError(f"a key nests more than {DEPTH_LIMIT} levels deep")
     try:
-        return Settings(path, tomllib.loads(decode_saved(data).text))
-    except (ValueError, RecursionError) as error:
-        raise AforeError(f"{path} is not valid TOML: {error}.") from error
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ValueError("its values nest too deeply") from None

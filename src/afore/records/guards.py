@@ -25,6 +25,7 @@ FORMAT = 1
 _TELLING_WORDS = 3
 _REWORDED = 0.75
 _SIZE_LIMIT = 10_000
+_UNREADABLE = "cannot be read as a guard, and is left out."
 
 
 @frozen
@@ -82,10 +83,10 @@ def read_guards(shelves: Iterable[Shelf], warnings: list[str]) -> list[KeptGuard
             warnings.append(f"{error.message} Its guards are left out.")
             continue
         for path in paths:
-            if guard := _guard_in(path):
+            if isinstance(guard := _guard_in(path), Guard):
                 found.append(KeptGuard(guard, shelf, path))
             else:
-                warnings.append(f"{path} cannot be read as a guard, and is left out.")
+                warnings.append(f"{path} {guard}")
     return found
 
 
@@ -106,16 +107,19 @@ def guards_against(guards: Iterable[KeptGuard], title: str, body: str = "") -> l
     return [kept for kept in guards if stops(kept.guard)]
 
 
-def _guard_in(path: Path) -> Guard | None:
+def _guard_in(path: Path) -> Guard | str:
+    """The guard, or the rest of a sentence on why it is left out."""
     try:
         if path.is_symlink() or not path.is_file() or path.stat().st_size > _SIZE_LIMIT:
-            return None
+            return _UNREADABLE
         saved = json.loads(decode_saved(path.read_bytes()).text)
+        if saved["version"] > FORMAT:
+            return "is a guard from a newer afore, and is left out. Upgrade afore."
         digest, length, title = str(saved["digest"]), int(saved["length"]), saved.get("title")
         guard = Guard(digest, length, bool(saved["anywhere"]), str(title) if title else None)
-        return guard if saved["version"] <= FORMAT and length > 0 else None
     except (OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError):
-        return None
+        return _UNREADABLE
+    return guard if length > 0 else _UNREADABLE
 
 
 def _runs(words: list[str], length: int) -> Iterator[list[str]]:

@@ -1,7 +1,6 @@
 """Afore's table, and its presets, in a TOML settings file."""
 
 import re
-import tomllib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from afore.base.settings import parse_toml
 from afore.base.values import frozen
 from afore.wiring.drafts import (
     Draft,
@@ -98,7 +98,8 @@ class Table:
 
     def _spans(self, text: str) -> list[tuple[int, int]]:
         names = r"\.".join(rf"""[ \t]*["']?{key}["']?[ \t]*""" for key in (self.parent, self.name))
-        return [table.span() for table in re.finditer(rf"(?m)^[ \t]*\[{names}[.\]]{_LINES}", text)]
+        tables = re.finditer(rf"(?m)^[ \t]*\[{names}[.\]]{_LINES}", text)
+        return [table.span() for table in tables if _is_between_values(text, table.start())]
 
     def _cut(self, text: str) -> str:
         for start, end in reversed(self._spans(text)):
@@ -143,8 +144,17 @@ class Preset:
         return rest if count and self.key in read_toml(text).keys() - read_toml(rest) else None
 
 
+def _is_between_values(text: str, offset: int) -> bool:
+    """A line inside a long string can look like a table's heading."""
+    try:
+        read_toml(text[:offset])
+    except UneditableError:
+        return False
+    return True
+
+
 def read_toml(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
+        return parse_toml(text)
+    except ValueError as error:
         raise UneditableError(f"is not valid TOML ({error})") from error

@@ -4,7 +4,6 @@ import hashlib
 import io
 import os
 import re
-import tomllib
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from afore.actions.checks.filed import Filed
 from afore.actions.checks.survey import Survey
 from afore.base.errors import AforeError
 from afore.base.git import ask_git, git_bytes
-from afore.base.settings import Settings
+from afore.base.settings import Settings, parse_toml
 from afore.base.text import decode_saved
 from afore.base.values import replace
 from afore.records.model import Store
@@ -82,9 +81,9 @@ class Revisions:
         return shelves
 
     def _folder_in(self, config: str | None) -> str:
-        with suppress(ValueError, RecursionError, AforeError):
+        with suppress(ValueError, AforeError):
             text = decode_saved(self._read([config])[0]).text if config else ""
-            if folder := Settings(Path(), tomllib.loads(text)).table("records").text("folder"):
+            if folder := Settings(Path(), parse_toml(text)).table("records").text("folder"):
                 return folder.strip().replace("\\", "/")
         return ".afore/records"
 

@@ -22,6 +22,8 @@ from afore.records.model import Record, Status, Store
 from afore.records.parsing import parse_record
 from afore.records.stores import Shelf, shelves
 
+_LARGEST_CHANGED = 20_000_000  # A plan and its journal hold each file several times.
+
 
 @frozen(kw_only=True)
 class Consent:
@@ -136,6 +138,12 @@ class Revision:
 
     def _change(self, path: Path) -> FileChange:
         if path not in self._changes:
+            if path.is_file() and path.stat().st_size > _LARGEST_CHANGED:
+                raise AforeError(
+                    f"{path} is over the limit of {_LARGEST_CHANGED:,} bytes for a file that afore "
+                    "moves or deletes. Nothing was written.",
+                    hint="Shorten or delete it yourself.",
+                )
             data = current_bytes(path)
             self._changes[path] = FileChange(path, data, data)
         return self._changes[path]
