@@ -7,11 +7,12 @@ QUESTION := why did we stop using floats for prices?
 
 INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: help demo test e2e lint bench pins
+.PHONY: help demo test faults e2e lint bench pins
 
 help:
 	@echo "make demo    search the bundled sample, in a scratch home under .demo/"
 	@echo "make test    run the tests; ARGS goes to pytest"
+	@echo "make faults  kill afore 200 times at work, and try every other fault (Linux)"
 	@echo "make e2e     run real agents against a mock model; AGENTS picks some, see e2e/README.md"
 	@echo "make lint    check style, types, layers and the project's own records"
 	@echo "make bench   time afore beside its peers; ARGS goes to python -m bench.speed"
@@ -31,6 +32,10 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	"$(BIN)/pytest" -n auto $(ARGS)
+
+# Eight kinds of work, with 25 kills each.
+faults: $(VENV)/.installed-dev
+	KILLS_EACH=25 "$(BIN)/pytest" tests/faults -rP $(ARGS)
 
 e2e: $(VENV)/.installed-dev
 	"$(BIN)/pytest" e2e -p no:randomly --agents "$(AGENTS)" $(ARGS)

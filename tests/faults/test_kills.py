@@ -1,0 +1,165 @@
+"""kill -9 at seeded points. `make faults` sets how many kills each kind of work gets."""
+
+import os
+import random
+import shutil
+import signal
+import time
+
+import pytest
+
+from support.erasing import places_with
+from support.faults import (
+    ON_LINUX,
+    ONLY_THOROUGH,
+    THOROUGH,
+    Snapshot,
+    at_work,
+    indexed_prompts,
+    kill_indexer,
+    seen_history,
+    wait_until_alone,
+    write_history,
+)
+from support.machine import finish
+from support.records import record_text, store_files, write_record
+
+pytestmark = ON_LINUX
+
+KILLS_EACH = int(os.environ.get("KILLS_EACH", "1"))
+HISTORY = ("archive.lock", "no file")
+JOURNAL = ("write.afore-tmp", "write.json")
+
+
+def kill(process):
+    process.kill()
+    return process.wait() == -signal.SIGKILL
+
+
+@pytest.fixture
+def kills(project, tmp_path, request):
+    """Run a command cleanly, and yield. Then yield after each kill of it, from the same start."""
+
+    def each_kill(arguments, marks, strike=kill):
+        start, seeded = Snapshot(project, tmp_path / "start"), random.Random(request.node.name)
+        with at_work(project, arguments, *marks) as (process, wait_for_end):
+            began = time.monotonic()
+            wait_for_end()
+            span = time.monotonic() - began
+            finish(process)
+        yield
+        landed = 0
+        for attempt in range(1, KILLS_EACH * 20):
+            start.restore()
+            with at_work(project, arguments, *marks) as (process, _):
+                time.sleep(span * seeded.random())
+                has_landed = strike(process)
+                finish(process, status=None if strike is kill else 0)
+            wait_until_alone(project.machine)
+            if marks == JOURNAL:
+                has_landed &= any((project.machine.home / ".afore/journal").iterdir())
+            # A miss shows that this run was quicker than the clean one.
+            span *= 1.01 if has_landed else 0.9
+            landed += has_landed
+            if has_landed:
+                yield
+            if landed == KILLS_EACH:
+                print(f"{request.node.name}: {landed} of {attempt} kills landed in the work")  # noqa: T201
+                return
+        raise AssertionError("the work was always over before the kill")
+
+    return each_kill
+
+
+def synced(project):
+    report = project.json("sync")
+    assert (report["warnings"], project.json("doctor")["healthy"]) == ([], True)
+    return report["agents"], seen_history(project)
+
+
+@pytest.mark.parametrize(
+    ("megabytes", "strike"),
+    [
+        pytest.param(15, kill, id="one process", marks=ONLY_THOROUGH),
+        pytest.param(28, kill, id="the reader of two", marks=ONLY_THOROUGH),
+        pytest.param(28, kill_indexer, id="the indexer of two"),
+    ],
+)
+def test_a_killed_sync_ends_as_a_clean_one(project, machine, kills, megabytes, strike):
+    first, *_ = write_history(project, megabytes=megabytes)
+    rounds = kills(["sync"], HISTORY, strike)
+    next(rounds)
+    clean, prompts = synced(project), indexed_prompts(machine)
+    assert clean[1][first.ref]
+
+    for _ in rounds:
+        assert (synced(project), indexed_prompts(machine)) == (clean, prompts)
+
+
+def test_a_killed_rebuild_loses_nothing_even_without_the_transcript(project, machine, kills):
+    sessions = write_history(project, megabytes=2 * THOROUGH)
+    project.run("add", "The samovar is descaled monthly")
+    before, prompts = synced(project), indexed_prompts(machine)
+    sessions[3].path.unlink()
+
+    for _ in kills(["sync", "--rebuild"], HISTORY):
+        assert seen_history(project) == before[1]
+        assert (synced(project)[1], indexed_prompts(machine)) == (before[1], prompts)
+
+
+def test_a_killed_forget_is_whole_or_not_begun(project, machine, kills):
+    write_history(project)
+    before = synced(project)
+    forget = ["forget", "--phrase", "project tamarind", "--keep-records", "--yes"]
+    rounds = kills(forget, HISTORY)
+    next(rounds)
+    after = synced(project)
+    assert after != before
+
+    for _ in rounds:
+        if synced(project) == before:
+            project.run(*forget)
+        assert (synced(project), places_with(machine, "tamarind")) == (after, set())
+
+
+def test_a_killed_import_of_a_bundle_is_whole_or_not_begun(project, machine, kills, tmp_path):
+    write_history(project, megabytes=2 * THOROUGH)
+    project.run("export", "--history", tmp_path / "all.jsonl.gz")
+    exported = seen_history(project)
+    for folder in (".afore", ".claude", ".codex"):
+        shutil.rmtree(machine.home / folder)
+    nothing = synced(project)[1]
+
+    for _ in kills(["import", tmp_path / "all.jsonl.gz"], HISTORY):
+        assert synced(project)[1] in (nothing, exported)
+        project.run("import", tmp_path / "all.jsonl.gz")
+        assert synced(project)[1] == exported
+
+
+def assert_all_or_none(project, kills, arguments):
+    before = store_files(project)
+    rounds = kills(arguments, JOURNAL)
+    next(rounds)
+    after = store_files(project)
+    assert len(after.items() - before.items()) >= 20
+
+    for _ in rounds:
+        assert project.json("doctor", "--fix")["healthy"]
+        assert store_files(project) in (before, after)
+        project.run(*arguments, status=None)
+        assert store_files(project) == after
+
+
+@ONLY_THOROUGH
+def test_a_killed_import_of_a_store_is_whole_or_undone(project, kills):
+    project.run("add", "Tea is weighed in grams")
+    for n in range(20):
+        project.write(f"docs/adr/{n:04}-pot.md", record_text(f"Pot {n}", "## Status\n\nAccepted"))
+
+    assert_all_or_none(project, kills, ["import", "docs/adr"])
+
+
+def test_a_killed_write_of_many_files_is_whole_or_undone(project, kills):
+    names = [write_record(project, f"pot-{n}").stem for n in range(20)]
+
+    assert_all_or_none(project, kills, ["retire", *names, "--reason", "Cracked."])
