@@ -126,3 +126,21 @@ def test_a_search_is_the_same_whether_or_not_click_reads_its_options(machine, pr
     plain = machine.run("-C", "shop", "search", "green", *options, "tea")
 
     assert plain == machine.run("-C", "shop", "search", *options, "--", "green", "tea")
+
+
+@on_posix
+def test_on_80_columns_no_line_of_words_is_left_for_the_terminal_to_cut(project):
+    words = "the kettles in the back room are descaled on the first Monday of every single month"
+    project.run("add", words, "--id", "kettles", "--kind", "constraint", "--body", f"So {words}.")
+    session = ClaudeSession(project).prompt(words).reply(words)
+
+    for command in (
+        "list sessions",
+        "list records",
+        "show kettles",
+        f"show {session.ref}",
+        "check",
+    ):
+        lines = on_a_terminal(project, *command.split(), NO_COLOR="1").splitlines()
+        assert "kettles" in "".join(lines)
+        assert not [line for line in lines if len(line) > 80 and " " in line.strip()]

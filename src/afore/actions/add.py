@@ -4,9 +4,15 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
 
-from afore.actions.catalog import EVERY_RECORD, Entry
+from afore.actions.catalog import Entry
 from afore.actions.curation import linking, placing
-from afore.actions.curation.advice import Similar, similar_records, subject_advice, summary_advice
+from afore.actions.curation.advice import (
+    Similar,
+    evidence_advice,
+    similar_records,
+    subject_advice,
+    summary_advice,
+)
 from afore.actions.curation.excerpts import Excerpt, excerpt_from
 from afore.actions.curation.revision import Consent, Revision, revising
 from afore.actions.curation.sources import checked_sessions, find_quote
@@ -15,6 +21,7 @@ from afore.actions.record_writes import author_of
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.values import frozen, replace
+from afore.index.records.filters import EVERY_RECORD
 from afore.records import drafts, quotes, vocabulary
 from afore.records.editing import new_file
 from afore.records.guards import guards_against, read_guards
@@ -211,7 +218,11 @@ def _save(revision: Revision, proposal: _Proposal) -> AddedRecord:
         quoted=proposal.quoted,
         supersedes=tuple(str(old.ref) for old in olds),
         similar=similar_records(record, others),
-        advice=(*subject_advice(revision, record, shelf, others), *summary_advice(record)),
+        advice=(
+            *subject_advice(revision, record, shelf, others),
+            *summary_advice(record),
+            *evidence_advice(revision.env, record),
+        ),
         plan=revision.plan.id,
         diff=revision.diff,
         dry_run=revision.consent.dry_run,

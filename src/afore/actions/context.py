@@ -33,6 +33,8 @@ class PackRequest:
     """In tokens. None is the task's own."""
     personal: bool = True
     """False leaves out all that is not the team's: personal and global records, and history."""
+    all_projects: bool = False
+    """Whether history comes from every project. Another project's rules never apply here."""
     explain: bool = False
     strict: bool = False
     workers: int | None = None
@@ -133,8 +135,9 @@ def _pack(
     stock: Stock, request: PackRequest, chosen: list[list[Verdict]], budget: int, crew: Crew | None
 ) -> Pack:
     text = request.text.strip()
-    recalls = text and request.personal
-    hits = history_hits(stock.env, stock.catalog, text, stock.warnings) if recalls else []
+    hits, widely = [], request.all_projects
+    if text and request.personal:
+        hits = history_hits(stock.env, stock.catalog, text, stock.warnings, all_projects=widely)
     # History yields to every record that has a claim on this task beyond its kind.
     claims: list[tuple[bool, Bundle, bool]] = [
         (all(v.is_routine for v in each), bundle_of(each), is_directional(each)) for each in chosen

@@ -68,6 +68,7 @@ class SearchResult:
     warnings: tuple[str, ...]
     terms: Query = field(repr=False)
     project_id: str | None = field(default=None, repr=False)
+    limit: int = field(default=DEFAULT_LIMIT, repr=False)
 
 
 def search(
@@ -76,13 +77,23 @@ def search(
     filters: Filters | None = None,
     *,
     limit: int = DEFAULT_LIMIT,
-    catalog: Catalog | None = None,
 ) -> SearchResult:
     """Find the records and sessions that answer `query`, which is plain words.
 
     Words in double quotes have to appear as written. A phrase such as "last week" sets the dates.
-    A caller that has the scope's `catalog` open passes it.
     """
+    return search_with(env, None, query, filters, limit=limit)
+
+
+def search_with(
+    env: Environment,
+    catalog: Catalog | None,
+    query: str,
+    filters: Filters | None = None,
+    *,
+    limit: int,
+) -> SearchResult:
+    """As `search`, for a caller that may have the scope's catalog open."""
     query = storable(query)
     if not query.strip():
         raise UsageError("The query is empty.")
@@ -118,6 +129,7 @@ def search(
             warnings=(*notes, *sources.warnings()),
             terms=terms,
             project_id=sources.project_id,
+            limit=limit,
         )
 
 

@@ -137,13 +137,19 @@ def _root(env: Environment) -> Path:
 
 
 def _named(names: Sequence[str], wirings: Mapping[Agent, Wiring]) -> list[Agent]:
-    agents = list(dict.fromkeys(map(agent_named, names)))
+    hint = f"These can be set up: {', '.join(agent.name for agent in wirings)}."
+    agents = []
+    for name in names:
+        try:
+            agents.append(agent_named(name))
+        except UsageError:
+            raise UsageError(f"No agent is called {name!r}.", hint=hint) from None
     if other := next((agent for agent in agents if agent not in wirings), None):
         raise UsageError(
             f"afore reads {other.title}'s history, but has no hooks or server for it.",
-            hint=f"These can be set up: {', '.join(agent.name for agent in wirings)}.",
+            hint=hint,
         )
-    return agents
+    return list(dict.fromkeys(agents))
 
 
 def _detected(site: Site, wirings: Mapping[Agent, Wiring]) -> Iterator[Agent]:

@@ -79,6 +79,9 @@ def show_record(env: Environment, ref: RecordRef, *, all_projects: bool = False)
         with open_catalog(env, all_projects=True) as catalog:
             if entry := catalog.find(ref):
                 return shown_record(env, catalog, entry, ref.section)
+    from afore.actions.mistaken_refs import other_way_in  # noqa: PLC0415 - only a miss pays for it
+
+    hint = other_way_in(env, ref) or hint
     raise AforeError(f"No record is called {replace(ref, section=None)}.", hint=hint)
 
 
@@ -92,7 +95,9 @@ def near_names(catalog: Catalog, ref: RecordRef) -> str:
     return f"Near names: {', '.join(names)}." if names else "`afore list records` lists them."
 
 
-def shown_record(env: Environment, catalog: Catalog, entry: Entry, anchor: str | None) -> ShownRecord:
+def shown_record(
+    env: Environment, catalog: Catalog, entry: Entry, anchor: str | None
+) -> ShownRecord:
     record, parsed = entry.record, catalog.read(entry)
     headed = [section for section in parsed.sections if section.anchor]
     section = _section(entry, headed, anchor) if anchor else None

@@ -61,13 +61,17 @@ class Stats:
 def stats(
     env: Environment,
     *,
+    project: str | None = None,
     all_projects: bool = False,
     since: str | None = None,
     limit: int = DEFAULT_LIMIT,
 ) -> Stats:
     """It also keeps today's snapshot of the store's health. `limit` caps each list."""
-    extent = extent_of(env, all_projects=all_projects, since=since)
-    with open_history(env) as history, open_catalog(env, all_projects=all_projects) as catalog:
+    extent = extent_of(env, project=project, all_projects=all_projects, since=since)
+    with (
+        open_history(env) as history,
+        open_catalog(env, project=extent.project, all_projects=extent.project is None) as catalog,
+    ):
         warnings, health = history.warnings, store_health(env, catalog)
         came_back = recurrences(history, catalog)
         try:

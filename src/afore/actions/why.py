@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 
-from afore.actions.catalog import RecordFilter, open_catalog
+from afore.actions.catalog import open_catalog
 from afore.actions.freshness import FreshnessChecker
 from afore.actions.history import History, open_history
 from afore.actions.list_records import ListedRecord, listed
@@ -23,6 +23,7 @@ from afore.base.text import counted
 from afore.base.values import frozen
 from afore.history.authorship import WantedLines, changed_lines, compact_diff
 from afore.history.fate import Fate
+from afore.index.records.filters import RecordFilter
 from afore.records.model import Importance
 
 DEFAULT_LIMIT = 5
@@ -113,6 +114,9 @@ def why(env: Environment, path: str, *, limit: int = DEFAULT_LIMIT) -> Why:
 
 def split_lines(env: Environment, written: str) -> tuple[str, range | None]:
     """The path, and the lines after it, counted from 0."""
+    path, _, symbol = written.partition("#")
+    if symbol and os.path.isfile(env.path(path or ".")) and not os.path.lexists(env.path(written)):
+        raise UsageError(f"`why` takes lines, and {symbol} is a name.", hint=f"Give {path}:LINE.")
     found = re.fullmatch(r"(.+?):([0-9]{1,9})(?:-([0-9]{1,9})|:[0-9]+)?:?", written)
     if not found or os.path.lexists(env.path(written)):
         return written, None

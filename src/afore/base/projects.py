@@ -100,6 +100,12 @@ class Projects:
         checkout = find_checkout(self._env, folder)
         return self.of(checkout) if checkout else None
 
+    def chosen(self, name: str | None, *, all_projects: bool = False) -> Project | None:
+        """The named project, else the current one. None stands for all of them."""
+        if name is not None:
+            return self.required(name)
+        return None if all_projects else self.current()
+
     def required(self, written: str) -> Project:
         project = self.named(written)
         if project is None:

@@ -73,7 +73,11 @@ class Console:
 
     def fail(self, message: str, *, hint: str | None = None, status: int = 1) -> int:
         self.warn(f"{message}\n  {hint}" if hint else message)
+        self.report_error(message, hint)
+        return status
+
+    def report_error(self, message: str, hint: str | None) -> None:
+        """The one object that `--json` promises, for a command that failed."""
         if self.wants_json:
             self.write_bytes(as_json({"error": message, "hint": hint}).encode("utf-8", "replace"))
             self.write_bytes(b"\n")
-        return status

@@ -1,66 +1,45 @@
 """The commands, and finding the one that was asked for."""
 
-from collections.abc import Iterator, MutableMapping, Sequence
-from importlib import import_module
+from collections.abc import Sequence
 
 import click
 
 from afore import __version__
 from afore.cli.console import Console
+from afore.cli.lazy import LazyCommands
 
-# Each is the attribute `command` of the module `afore.cli.commands.<name>_command`.
-COMMANDS = (
-    "init",
-    "setup",
-    "add",
-    "edit",
-    "suggest",
-    "accept",
-    "retire",
-    "search",
-    "show",
-    "list",
-    "context",
-    "recap",
-    "why",
-    "run",
-    "forget",
-    "export",
-    "import",
-    "sync",
-    "check",
-    "doctor",
-    "stats",
-    "eval",
-    "hook",
-    "mcp",
-    "web",
+_SECTIONS = {
+    "Recall": ("search", "show", "recap", "why", "context", "list", "web"),
+    "Keep records and experiments": ("add", "edit", "suggest", "accept", "retire", "check", "run"),
+    "Set up": ("setup", "sync", "init", "import", "export", "forget"),
+    "Examine": ("doctor", "stats", "eval"),
+    "Called by agents": ("hook", "mcp"),
+}
+COMMANDS = tuple(name for names in _SECTIONS.values() for name in names)
+
+
+class _Program(click.Group):
+    """Lists its commands by what they are for, and reads `help X` as `X --help`."""
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:  # noqa: ARG002
+        width = max(map(len, COMMANDS))
+        for heading, names in _SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(n.ljust(width), self.commands[n].get_short_help_str(200)) for n in names]
+                )
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, [*args[1:3], "--help"] if args[:1] == ["help"] else args)
+
+
+@click.group(
+    cls=_Program,
+    commands=LazyCommands(
+        "afore.cli.commands", {name: f"{name}_command.command" for name in COMMANDS}
+    ),
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-class _LazyCommands(MutableMapping[str, click.Command]):
-    """Imports a command when it is looked up, so that a search pays for no other."""
-
-    def __getitem__(self, name: str) -> click.Command:
-        if name not in COMMANDS:
-            raise KeyError(name)
-        command: click.Command = import_module(f"afore.cli.commands.{name}_command").command
-        return command
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(COMMANDS)
-
-    def __len__(self) -> int:
-        return len(COMMANDS)
-
-    def __setitem__(self, name: str, command: click.Command) -> None:
-        raise TypeError("Commands are listed in COMMANDS.")
-
-    def __delitem__(self, name: str) -> None:
-        raise TypeError("Commands are listed in COMMANDS.")
-
-
-@click.group(commands=_LazyCommands(), context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("-C", "folder", metavar="DIR", help="Run as if started in DIR.")
 @click.version_option(__version__, prog_name="afore")
 @click.pass_obj
@@ -81,6 +60,11 @@ def dispatch(arguments: Sequence[str], console: Console) -> int:
         status = afore.main(list(arguments), "afore", standalone_mode=False, obj=console)
     except click.ClickException as error:
         error.show()
+        hint = None
+        if error.message.startswith("Got unexpected extra argument"):
+            hint = "Text of several words needs quotes."
+            click.echo(hint, err=True)
+        console.report_error(error.format_message(), hint)
         return error.exit_code
     except click.Abort:
         raise KeyboardInterrupt from None

@@ -37,11 +37,19 @@ def one_of(values: Any) -> click.Choice[str]:  # noqa: ANN401 - an enum, or any 
     return click.Choice([str(value) for value in values], case_sensitive=False)
 
 
+def count(written: str | int) -> int:
+    """An option's type. Unlike click's ranges, it puts no formula in the help."""
+    text = str(written).strip()
+    if not (text.isdecimal() and len(text) < 20):
+        raise ValueError(f"{text!r} is not a whole number, 0 or more.")
+    return min(int(text), 10**9)
+
+
 def limit(default: int | None) -> Callable[[Function], Function]:
     return click.option(
         "--limit",
         "-n",
-        type=click.IntRange(min=0, max=10**9),
+        type=count,
         default=default,
         show_default=True,
         metavar="N",

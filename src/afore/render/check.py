@@ -14,9 +14,16 @@ _MOST_FILES = 3
 
 
 def render_check(result: CheckResult, style: Style) -> str:
-    findings = [line for finding in result.findings for line in _finding(finding, style)]
+    findings = [
+        style.fold(line) for finding in result.findings for line in _finding(finding, style)
+    ]
     fixes = _fixes(result.fixes, style) if result.fixes else []
-    parts = (fixes, findings, _touched(result, style), [_verdict(result, style)])
+    parts = (
+        fixes,
+        findings,
+        [*map(style.fold, _touched(result, style))],
+        [style.fold(_verdict(result, style))],
+    )
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 

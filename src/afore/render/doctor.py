@@ -20,7 +20,7 @@ def render_doctor(health: DoctorReport, style: Style) -> str:
         [line for finding in health.findings for line in _finding(finding, style)],
         [f"{counted(problems, 'problem')}." if problems else "No problems."],
     ]
-    return "\n\n".join("\n".join(block) for block in blocks if block)
+    return style.fold("\n\n".join("\n".join(block) for block in blocks if block))
 
 
 def _agent(agent: AgentHealth, style: Style) -> Iterator[str]:

@@ -8,6 +8,7 @@ from afore.actions.export_records import ExportedRecords
 from afore.actions.importing.report import FoundSources, ImportReport, Outcome
 from afore.base.text import counted
 from afore.records.model import Status
+from afore.render.sessions import more_line
 from afore.render.style import Style
 from afore.render.writes import render_preview
 
@@ -64,7 +65,7 @@ def _section(heading: str, entries: Iterable[str], style: Style) -> list[str]:
 
 
 def render_found(found: FoundSources, style: Style) -> str:
-    if not found.sources:
+    if not found.total:
         return style.paint(f"Nothing to import in {' or '.join(map(str, found.searched))}.")
     rows = [
         (
@@ -74,7 +75,8 @@ def render_found(found: FoundSources, style: Style) -> str:
         )
         for s in found.sources
     ]
-    return f"{style.table(rows)}\n{style.details('Nothing was written.')}"
+    more = more_line(len(rows), found.total, style)
+    return "\n".join(filter(None, [style.table(rows), more, style.details("Nothing was written.")]))
 
 
 def render_exported_records(result: ExportedRecords, style: Style) -> str:

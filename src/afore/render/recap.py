@@ -22,13 +22,14 @@ def render_recap(result: Recap, style: Style) -> str:
         besides = " besides this one" * result.own_session_left_out
         looked = f"Looked at the history of {', '.join(result.agents)}."
         hint = " `afore list projects` shows where there are some." * bool(result.project)
-        return "\n".join([*blocks, style.paint(f"No sessions in {where}{besides}. {looked}{hint}")])
+        blocks.append(style.paint(f"No sessions in {where}{besides}. {looked}{hint}"))
+        return style.fold("\n".join(blocks), hang=0)
     blocks.append(style.paint(f"Recap of {where}, as of {result.today}; latest first.", "bold"))
     blocks += [_session(item, style, show_project=not result.project) for item in result.items]
     if left := result.total - len(result.items):
         refs = ", ".join(result.omitted) + ", …" * (left > len(result.omitted))
         more = f"Left out: {counted(left, 'session')} ({refs}). Raise --limit or --budget."
-        blocks.append(style.paint(more, "dim"))
+        blocks.append(style.fold(style.paint(more, "dim")))
     return ("\n\n" if style.width else "\n").join(blocks)
 
 
@@ -46,7 +47,7 @@ def _session(item: SessionRecap, style: Style, *, show_project: bool) -> str:
     details = style.details(
         item.agent, show_project and item.project, item.branch, f"{item.ended:%Y-%m-%d %H:%M}"
     )
-    lines = [f"{style.paint(item.ref, 'cyan')} ({details})"]
+    lines = [style.fold(f"{style.paint(item.ref, 'cyan')} ({details})")]
     for label, text in entries:
         look = "red" if label == "failing" else "dim"
         lines += [style.wrap(f"{style.paint(label + ':', look)} {style.paint(text)}", 2)] * bool(

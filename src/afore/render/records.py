@@ -83,7 +83,7 @@ def render_record(result: ShownRecord, style: Style) -> str:
         lines += [f"{style.paint(f'{k}:', 'dim')} {style.paint(v)}" for k, v in _fields(result)]
         lines += _links(result, style)
     lines += feedback_lines(result.feedback, style) if result.feedback else []
-    lines += _citations(result, style)
+    lines = [*map(style.fold, lines), *_citations(result, style)]
     return "\n".join([*lines, "", *_marked_up(_text(result), style)])
 
 
@@ -93,7 +93,7 @@ def _citations(result: ShownRecord, style: Style) -> Iterator[str]:
         if is_stale or result.section is None:
             where = f" {seen.path}:{seen.lines} now reads:" if seen.code else ""
             line = f"{seen.freshness}: {seen.observation}.{where}"
-            yield style.paint(line, "yellow" if is_stale else "dim")
+            yield style.fold(style.paint(line, "yellow" if is_stale else "dim"))
         if seen.code and seen.lines:
             code = seen.code.split("\n")
             more = ["…"] * (len(code) <= seen.lines.last - seen.lines.first)
@@ -161,4 +161,5 @@ def _marked_up(text: str, style: Style) -> Iterator[str]:
     in_code = False
     for line in text.split("\n"):
         in_code ^= line.lstrip().startswith(("```", "~~~"))
-        yield style.paint(line, "bold" if not in_code and _HEADING.match(line) else None)
+        painted = style.paint(line, "bold" if not in_code and _HEADING.match(line) else None)
+        yield painted if in_code else style.fold(painted, hang=0)

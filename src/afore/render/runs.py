@@ -19,14 +19,20 @@ def render_runs(result: RunList, style: Style) -> str:
         [
             style.paint(run.ref, "cyan"),
             style.details(
-                _state(run), run.created_at.date(), clip(run.evaluator, 30), *_tally(run)
+                not result.project and run.project,
+                _state(run),
+                run.created_at.date(),
+                clip(run.evaluator, 30),
+                *_tally(run),
             ),
             style.paint(clip(run.task, 60)),
         ]
         for run in result.items
     ]
     more = result.total - len(rows)
-    return "\n".join(filter(None, [style.table(rows), style.details(more and f"{more:,} more")]))
+    return "\n".join(
+        filter(None, [style.table(rows), style.details(more and f"{more:,} more; raise --limit.")])
+    )
 
 
 def render_run(shown: ShownRun, style: Style) -> str:

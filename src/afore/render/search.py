@@ -133,6 +133,8 @@ def _miss(result: SearchResult) -> str:
     counts = ((searched.records, "record"), (searched.sessions, "session"), (searched.runs, "run"))
     among = " and ".join(counted(count, noun) for count, noun in counts if count is not None)
     where = f"of {searched.project}" if searched.project else "of all projects"
+    if not result.limit:
+        return f"--limit is 0, so none of {among} {where} is listed."
     sentences = [f"{'Only weak matches' if result.hits else 'No match'} in {among} {where}."]
     if result.not_indexed:
         sentences.append(f"Not indexed yet: {result.not_indexed.describe()}.")
@@ -143,4 +145,6 @@ def _miss(result: SearchResult) -> str:
         sentences.append(f"There are matches in other projects: {names}. Add --all-projects.")
     elif searched.project:
         sentences.append("Other projects have no good match either.")
+    if searched.sessions == 0 and not (result.not_indexed or result.other_projects):
+        sentences.append("`afore doctor` shows where afore looks for history.")
     return " ".join(sentences)

@@ -29,7 +29,7 @@ def render_sessions(result: SessionList, style: Style) -> str:
             f"{item.ended:%Y-%m-%d}",
             item.agent,
             *([] if result.project else [style.paint(item.project or "(no project)")]),
-            style.paint(clip(_title(item), max((style.width or 180) - 80, 30))),
+            style.paint(clip(_title(item), (style.width or 102) - 2)),
         ]
         for item in result.items
     ]
@@ -81,7 +81,7 @@ def _heading(session: SessionSummary, style: Style) -> str:
         not session.transcript_exists and "only in the archive",
     )
     title = style.paint(session.title or "(untitled)", "bold")
-    return f"{title}\n{style.paint(session.ref, 'cyan')} {details}"
+    return style.fold(f"{title}\n{style.paint(session.ref, 'cyan')} {details}")
 
 
 def _event(event: TimelineEvent, style: Style, mark: str, *, whole: bool, is_focus: bool) -> str:
@@ -101,9 +101,10 @@ def _event(event: TimelineEvent, style: Style, mark: str, *, whole: bool, is_foc
     body = render_diff(text, style) if event.diff else style.paint(text)
     if rest:
         body += "\n" + style.paint(f"… {rest} more: afore show {event.ref}", "dim")
-    return " ".join(filter(None, heading)) + (
-        "\n" + indented(body, 4 if style.width else 2) if body else ""
-    )
+    body = indented(body, 4 if style.width else 2)
+    if event.kind in (EventKind.PROMPT, EventKind.REPLY, EventKind.THINKING):
+        body = style.fold(body, hang=0)
+    return "\n".join(filter(None, [" ".join(filter(None, heading)), body]))
 
 
 def _folded(text: str, *, is_talk: bool) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 from afore.base.values import frozen
 
@@ -69,15 +70,36 @@ class Style:
                 lines.append(" " * indent + word)
         return "\n".join(lines)
 
+    def fold(self, text: str, hang: int = 2) -> str:
+        """Painted lines as they are, except that one too long for a terminal breaks at spaces."""
+        if self.width is None:
+            return text
+        return "\n".join(_folded(line, self.width, hang) for line in text.split("\n"))
+
     def table(self, rows: Sequence[Sequence[str]]) -> str:
-        """Painted cells in columns. In a pipe they are separated by tabs."""
+        """Painted cells in columns; those that do not fit go below. A pipe gets tabs."""
         if self.width is None:
             return "\n".join("\t".join(row) for row in rows)
         widths = [max(map(shown_width, column)) for column in zip(*rows, strict=True)]
-        return "\n".join(
-            "  ".join(
-                cell + " " * (width - shown_width(cell))
-                for cell, width in zip(row, widths, strict=True)
-            ).rstrip()
-            for row in rows
-        )
+        fitting = sum(edge - 2 <= self.width for edge in accumulate(w + 2 for w in widths)) or 1
+        lines = []
+        for row in rows:
+            cells = zip(row[:fitting], widths, strict=False)
+            lines.append("  ".join(c + " " * (w - shown_width(c)) for c, w in cells).rstrip())
+            if rest := "  ".join(filter(None, row[fitting:])):
+                lines.append(self.fold(f"  {rest}", hang=0))
+        return "\n".join(lines)
+
+
+def _folded(line: str, width: int, hang: int) -> str:
+    if shown_width(line) <= width:
+        return line
+    margin = " " * (len(line) - len(line.lstrip(" ")) + hang)
+    first, *words = re.findall(r" *[^ ]+", line) or [""]
+    lines = [first]
+    for word in words:
+        if shown_width(lines[-1] + word) <= width:
+            lines[-1] += word
+        else:
+            lines.append(margin + word.lstrip(" "))
+    return "\n".join(lines)

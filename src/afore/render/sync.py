@@ -21,6 +21,8 @@ def render_sync(report: SyncReport, style: Style) -> str:
     held = f"{counted(report.sessions, 'session')} and {counted(report.records, 'record')}"
     lines.append(f"Searchable: {held}.")
     lines += [f"  {agent.agent}: {style.details(*_facts(agent))}" for agent in report.agents]
+    if not report.sessions:
+        lines.append("  `afore doctor` shows where afore looks for history.")
     if done := report.semantic:
         embedded = f"Embedded {counted(done.records, 'record')} and {counted(done.events, 'event')}"
         lines.append("Semantic search is on." + f" {embedded}." * bool(done.records or done.events))

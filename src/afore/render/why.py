@@ -36,7 +36,7 @@ def _heading(result: Why, style: Style) -> str:
     standing = None
     for line in result.lines[:_MOST_LINES]:
         if standing != (line.commit, line.uncommitted) and (line.commit or line.uncommitted):
-            rows.append(_commit(line.commit, style))
+            rows.append(style.fold(_commit(line.commit, style)))
         standing = (line.commit, line.uncommitted)
         number = style.paint(f"{line.number:>4}", "dim")
         rows.append(f"{number}  {style.paint(_cut(line.text))}")
@@ -45,7 +45,7 @@ def _heading(result: Why, style: Style) -> str:
     if not result.lines and (result.commit or result.uncommitted):
         pending = " (later changes are not committed yet)" * result.uncommitted
         last = f"Last {_commit(result.commit, style)}{pending}"
-        rows.append(last if result.commit else _commit(None, style))
+        rows.append(style.fold(last if result.commit else _commit(None, style)))
     return "\n".join(rows)
 
 
@@ -68,7 +68,7 @@ def _records(result: Why, style: Style) -> str:
         flags_text = "".join(style.paint(f" [{flag}]", "red") for flag in flags)
         details = style.details(record.kind, record.status is not Status.ACTIVE and record.status)
         ref, title = style.paint(record.ref, "cyan"), style.paint(record.title, "bold")
-        rows.append(f"{ref}{flags_text} ({details}) {title}")
+        rows.append(style.fold(f"{ref}{flags_text} ({details}) {title}"))
         if flag := freshness_flag(record.freshness, record.observation):
             rows.append(style.wrap(style.paint(f"[{flag}]", "yellow"), 2))
         if record.summary and record.summary != record.title:
@@ -86,14 +86,15 @@ def _writer(writer: Writer, result: Why, style: Style) -> str:
         len(result.lines) > 1 and f"line{'s' * (len(writer.lines) > 1)} {numbers}",
         not result.project and writer.path != result.path and writer.path,
     )
-    rows = [f"{style.paint(writer.ref, 'cyan')} ({details}) {work_phrase(writer.work, style)}"]
+    heading = f"{style.paint(writer.ref, 'cyan')} ({details}) {work_phrase(writer.work, style)}"
+    rows = [style.fold(heading)]
     for label, text in (("Asked:", writer.prompt), ("Reason:", writer.reason)):
         if text:
             quote = style.paint(clip(text, _LONGEST_QUOTE))
             rows.append(style.wrap(f"{style.paint(label, 'dim')} {quote}", 2))
     rows.append(indented(_diff(writer, result, style)))
     if writer.commit or writer.uncommitted:
-        rows.append(f"  {_commit(writer.commit, style)}")
+        rows.append(style.fold(f"  {_commit(writer.commit, style)}"))
     return "\n".join(rows)
 
 

@@ -7,6 +7,7 @@ from afore.records.model import Importance, Status
 from afore.render.style import Style
 
 _DIFF_LOOKS = (("+++", "bold"), ("---", "bold"), ("+", "green"), ("-", "red"), ("@@", "cyan"))
+_IMPLIED = ("status", "origin")
 _VERBS = {
     None: ("Would edit", "Edited"),
     Status.CANDIDATE: ("Would put up for review", "Put up for review"),
@@ -45,6 +46,7 @@ def render_added(added: AddedRecord, style: Style) -> str:
             f"  Similar: {style.paint(other.ref, 'cyan')}  {style.details(status, other.title)}"
         )
     lines += [f"  {style.paint(line, 'yellow')}" for line in added.advice]
+    lines = [*map(style.fold, lines)]
     if added.dry_run:
         lines.append(render_preview(added.diff, added.plan, style))
     return "\n".join(lines)
@@ -63,7 +65,7 @@ def _revised(item: RevisedRecord, style: Style, *, dry_run: bool) -> str:
     if not item.changed:
         return f"{ref} is unchanged."
     would, did = _VERBS[item.status if "status" in item.changed else None]
-    fields = ", ".join(name.replace("_", " ") for name in item.changed if name != "status")
+    fields = ", ".join(name.replace("_", " ") for name in item.changed if name not in _IMPLIED)
     path = item.path if {"id", "place"} & {*item.changed} else None
     return f"{would if dry_run else did} {ref}  {style.details(fields, path)}".rstrip()
 

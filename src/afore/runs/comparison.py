@@ -58,11 +58,11 @@ def compare(
 ) -> PolicyComparison:
     """Rank `policies`, among them the incumbent, on one or more finished runs."""
     _refuse_mixed(runs)
-    if not 0 <= holdout < len(runs):
+    if not 0 <= holdout <= (most := len(runs) - 1):
         raise UsageError(
             f"--holdout is {holdout}, and {counted(len(runs), 'finished run')} can be compared."
             " At least one has to remain for training.",
-            hint=f"Use a --holdout from 0 to {len(runs) - 1}.",
+            hint=f"Use a --holdout from 0 to {most}." if most else "Use --holdout 0.",
         )
     runs = sorted(runs, key=lambda run: (run.finished_at, run.id))
     cut = len(runs) - holdout

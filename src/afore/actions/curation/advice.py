@@ -1,10 +1,12 @@
 """What a writer should know about a record. None of it stops the write."""
 
+import os
 from collections.abc import Sequence
 
 from afore.actions.catalog import Entry
 from afore.actions.curation.revision import Revision
 from afore.actions.list_labels import project_subjects
+from afore.base.environment import Environment
 from afore.base.values import frozen
 from afore.records.model import Record, Status
 from afore.records.similarity import similar_to, terms
@@ -39,6 +41,15 @@ def summary_advice(record: Record) -> list[str]:
     if len(terms(record.summary) - terms(record.title)) < _FEWEST_NEW_TERMS:
         return ["Its summary adds little to its title. Say why, or what goes wrong otherwise."]
     return []
+
+
+def evidence_advice(env: Environment, record: Record) -> list[str]:
+    """A path that lacks `file:` is kept as plain words, which is seldom what was meant."""
+    return [
+        f"The evidence {each} is not checked. As file:{each}, it is flagged when the code changes."
+        for each in record.evidence
+        if os.path.isfile(env.cwd / each.partition("#")[0].partition(":")[0])
+    ]
 
 
 def subject_advice(

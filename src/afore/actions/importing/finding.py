@@ -16,7 +16,7 @@ from afore.importers.registry import FORMATS, Source, find_sources, format_named
 from afore.importers.tree import MARKDOWN, Tree
 
 
-def find_importable(env: Environment) -> FoundSources:
+def find_importable(env: Environment, *, limit: int | None = None) -> FoundSources:
     """The stores of other tools in this project, and those of the user that bear on it."""
     checkout = find_checkout(env)
     places = [checkout.root] if checkout else [env.cwd]
@@ -31,7 +31,8 @@ def find_importable(env: Environment) -> FoundSources:
         for source in find_sources(Tree(root), env.home)
         if not checkout or belongs_to(source.folder) in own
     }
-    return FoundSources(tuple(source for source in found.values() if source.items), roots)
+    sources = tuple(source for source in found.values() if source.items)
+    return FoundSources(sources[:limit], roots, len(sources))
 
 
 def _count(source: Source) -> int:

@@ -88,6 +88,7 @@ class FoundSources:
 
     sources: tuple[FoundSource, ...]
     searched: tuple[Path, ...]
+    total: int
 
 
 @dataclass

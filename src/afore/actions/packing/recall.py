@@ -2,16 +2,17 @@
 
 import sqlite3
 
-from afore.actions.catalog import Catalog, RecordFilter
+from afore.actions.catalog import Catalog
 from afore.actions.finding.hits import Filters, HistoryHit, Source
 from afore.actions.meaning.opening import open_meaning
 from afore.actions.packing.items import HistoryItem
 from afore.actions.packing.stock import Stock
-from afore.actions.search import search
+from afore.actions.search import search_with
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.text import clip
 from afore.index.query import parse_query
+from afore.index.records.filters import RecordFilter
 from afore.packs.wording import entry
 from afore.records.model import Status
 
@@ -28,12 +29,18 @@ def record_ranks(stock: Stock, text: str) -> dict[str, int]:
 
 
 def history_hits(
-    env: Environment, catalog: Catalog, text: str, warnings: list[str]
+    env: Environment,
+    catalog: Catalog,
+    text: str,
+    warnings: list[str],
+    *,
+    all_projects: bool = False,
 ) -> list[HistoryHit]:
     """A few strong hits. Trouble with history costs a warning, and never the pack."""
     try:
-        filters = Filters(sources=(Source.HISTORY,))
-        found = search(env, text, filters, limit=_MOST_HITS * 3, catalog=catalog)
+        filters = Filters(sources=(Source.HISTORY,), all_projects=all_projects)
+        lent = None if all_projects else catalog
+        found = search_with(env, lent, text, filters, limit=_MOST_HITS * 3)
     # tantivy reports a damaged index as a ValueError.
     except (AforeError, OSError, sqlite3.Error, ValueError) as error:
         warnings.append(f"History was not searched. {error}")

@@ -33,6 +33,9 @@ class Runs:
     def all(self) -> list[Stored]:
         return [read_run(self.folder, each) for each in run_ids(self.folder)]
 
+    def has(self, prefix: str) -> bool:
+        return any(each.casefold().startswith(prefix.casefold()) for each in run_ids(self.folder))
+
     def named(self, written: str | None) -> Stored:
         """The run with this id or unique prefix; with None, the only open one."""
         ids = run_ids(self.folder)

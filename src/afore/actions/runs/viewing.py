@@ -1,12 +1,18 @@
 """Listing runs, and opening a run or one attempt."""
 
 import math
+from collections.abc import Iterator
 from datetime import datetime
 
+from afore.actions.finding.with_runs import roots_with_runs
+from afore.actions.history import Scope
 from afore.actions.runs.lookup import Runs, all_faults, attempt_in, readable, run_ref
 from afore.base.environment import Environment
+from afore.base.errors import AforeError
+from afore.base.projects import Project, Projects
 from afore.base.refs import RunRef
 from afore.base.values import frozen
+from afore.records.stores import RefusedStoreError
 from afore.runs.model import Attempt, Goal, Run, best_of
 
 
@@ -35,12 +41,21 @@ class RunSummary:
     total_duration_ms: int
 
 
+@frozen(kw_only=True)
+class ListedRun(RunSummary):
+    """A run, and whose it is."""
+
+    project: str
+
+
 @frozen
 class RunList:
     """The newest first."""
 
-    items: tuple[RunSummary, ...]
+    items: tuple[ListedRun, ...]
     total: int
+    project: str | None
+    """None when every project was looked in."""
     warnings: tuple[str, ...] = ()
 
 
@@ -55,17 +70,53 @@ class ShownRun:
     warnings: tuple[str, ...] = ()
 
 
-def list_runs(env: Environment, *, limit: int | None = None) -> RunList:
-    found = Runs(env).all()
-    runs = [stored.run for stored in found if stored.run]
-    runs.sort(key=lambda run: (run.created_at, run.id), reverse=True)
-    warnings = (stored.describe(fault) for stored in found for fault in all_faults(stored)[:1])
-    return RunList(tuple(map(summary_of, runs[:limit])), len(runs), tuple(warnings))
+def list_runs(
+    env: Environment,
+    *,
+    project: str | None = None,
+    all_projects: bool = False,
+    limit: int | None = None,
+) -> RunList:
+    chosen = Projects(env).chosen(project, all_projects=all_projects)
+    items: list[ListedRun] = []
+    warnings: list[str] = []
+    for name, runs in _runs_of(env, chosen, warnings):
+        found = runs.all()
+        items += (ListedRun(**vars(summary_of(s.run)), project=name) for s in found if s.run)
+        warnings += (stored.describe(fault) for stored in found for fault in all_faults(stored)[:1])
+    items.sort(key=lambda run: (run.created_at, run.id), reverse=True)
+    return RunList(
+        tuple(items[:limit]), len(items), chosen.name if chosen else None, tuple(warnings)
+    )
+
+
+def _runs_of(
+    env: Environment, project: Project | None, warnings: list[str]
+) -> Iterator[tuple[str, Runs]]:
+    for name, root in roots_with_runs(env, Scope(project)):
+        try:
+            yield name, Runs(env.at(str(root)))
+        except RefusedStoreError as error:
+            if project:
+                raise
+            warnings.append(f"{error.message} Its runs are left out.")
+
+
+def _holder(env: Environment, run_id: str) -> Runs:
+    """This project's runs; or another's, as a search of all projects prints their refs too."""
+    here = Runs(env) if Projects(env).current() else None
+    if here and here.has(run_id):
+        return here
+    holders = [(name, runs) for name, runs in _runs_of(env, None, []) if runs.has(run_id)]
+    if len(holders) > 1:
+        names = ", ".join(f"{name} ({runs.root})" for name, runs in holders)
+        raise AforeError(f"run:{run_id} is in several projects: {names}.", hint="Add -C FOLDER.")
+    return holders[0][1] if holders else here or Runs(env)
 
 
 def show_run(env: Environment, ref: RunRef | str) -> ShownRun:
     ref = run_ref(ref) if isinstance(ref, str) else ref
-    stored = Runs(env).named(ref.id)
+    stored = _holder(env, ref.id).named(ref.id)
     run = readable(stored)
     attempt = attempt_in(run, ref.attempt) if ref.attempt else None
     return ShownRun(

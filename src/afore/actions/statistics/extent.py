@@ -29,7 +29,13 @@ class Extent:
         return DeliveryFilter(projects=ids, since=self.start(env))
 
 
-def extent_of(env: Environment, *, all_projects: bool = False, since: str | None = None) -> Extent:
+def extent_of(
+    env: Environment,
+    *,
+    project: str | None = None,
+    all_projects: bool = False,
+    since: str | None = None,
+) -> Extent:
     period = parse_period(since, None, env.today)
-    project = None if all_projects else Projects(env).current()
-    return Extent(project, period.first if period else None)
+    chosen = Projects(env).chosen(project, all_projects=all_projects)
+    return Extent(chosen, period.first if period else None)

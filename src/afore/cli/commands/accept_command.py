@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from afore.actions.lifecycle import accept
-from afore.actions.list_records import CANDIDATES, list_records
+from afore.actions.list_records import CANDIDATES, ListedRecord, list_records
 from afore.actions.suggest import accept_suggestion, names_suggestion, suggest
+from afore.actions.suggesting.wording import Suggestion
 from afore.base.errors import UsageError
 from afore.cli import options, record_options
 from afore.cli.console import Console
@@ -17,9 +18,10 @@ from afore.render.writes import render_added, render_revised
 
 @click.command("accept")
 @click.argument("refs", metavar="[ID]...", nargs=-1)
+@options.limit(None)
 @record_options.consent
 @options.reporting
-def command(console: Console, /, refs: tuple[str, ...], **consent: Any) -> None:  # noqa: ANN401 - click's
+def command(console: Console, /, refs: tuple[str, ...], limit: int | None, **consent: Any) -> None:  # noqa: ANN401 - click's
     """Make candidates active, and retire what they supersede.
 
     The id of a suggestion, or the ref of one of its quotes, writes its record. With no ID, review
@@ -38,18 +40,18 @@ def command(console: Console, /, refs: tuple[str, ...], **consent: Any) -> None:
     elif refs:
         console.report(accept(console.env, refs, **consent), render_revised)
     elif console.is_interactive and not consent["dry_run"]:
-        _review_all(console)
+        _review_all(console, limit)
     else:
-        console.report(list_records(console.env, CANDIDATES), render_candidates, recalled=True)
+        waiting = list_records(console.env, CANDIDATES, limit=limit)
+        console.report(waiting, render_candidates, recalled=True)
 
 
-def _review_all(console: Console) -> None:
+def _review_all(console: Console, limit: int | None) -> None:
     candidates, suggestions = list_records(console.env, CANDIDATES), suggest(console.env)
     for warning in (*candidates.warnings, *suggestions.warnings):
         console.warn(warning)
     if candidates.items or suggestions.items:
-        review(
-            console, [*candidates.items, *suggestions.items], with_projects=not suggestions.scope
-        )
+        queue: list[ListedRecord | Suggestion] = [*candidates.items, *suggestions.items]
+        review(console, queue[:limit], with_projects=not suggestions.scope)
     else:
         console.print("No candidate or suggestion awaits review.")

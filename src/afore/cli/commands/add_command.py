@@ -28,8 +28,8 @@ def command(console: Console, /, text: str | None, body: str | None, **fields: A
     """Save a fact as a record.
 
     The first line of TEXT is the title; - reads TEXT from stdin, and with none your editor opens.
-    A record is a note of normal importance, or is like the one that it supersedes. Repeat --path,
-    --tag, --task, --evidence, --forbid, --link or --supersedes for several values.
+    By default it is a note of normal importance, or takes after the record that it supersedes.
+    Repeat --path, --tag, --task, --evidence, --forbid, --link or --supersedes for several values.
 
     \b
     Examples:

@@ -14,13 +14,16 @@ from afore.render.context import render_context
 
 @click.command("context")
 @click.argument("text", nargs=-1)
-@click.option("--task", default=DEFAULT_TASK, show_default=True, metavar="NAME", help="The route.")
+@click.option(
+    "--task", default=DEFAULT_TASK, show_default=True, metavar="NAME", help="The sort of work."
+)
 @click.option("--path", "paths", metavar="PATH", multiple=True, help="A file or folder to work on.")
 @click.option("--profile", "profiles", metavar="NAME", multiple=True, help="Add this profile.")
 @click.option("--budget", type=int, metavar="TOKENS", help="In place of the task's own budget.")
 @click.option("--explain", is_flag=True, help="Say why each record is in or out.")
 @click.option("--strict", is_flag=True, help="Fail if the scope is incomplete or ambiguous.")
 @click.option("--no-personal", is_flag=True, help="No personal or global records, and no history.")
+@click.option("--all-projects", is_flag=True, help="Take history from every project.")
 @click.option("--workers", type=int, metavar="N", help="Share the pack among N workers.")
 @click.option("--guided", type=int, metavar="H", help="Deal lessons and history to H of them (1).")
 @options.reporting

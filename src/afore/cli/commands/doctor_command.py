@@ -17,5 +17,10 @@ def command(console: Console, *, fix: bool, dry_run: bool) -> None:
 
     For each agent: where afore looked, and what it read, skipped and did not recognise. Then the
     archive, its index, sessions without a project, interrupted writes and logged failures.
-    """
+
+    \b
+    Examples:
+      afore doctor
+      afore doctor --fix --dry-run
+    """  # noqa: D301 - click reads the \b
     console.report(doctor(console.env, fix=fix, dry_run=dry_run), render_doctor)

@@ -21,7 +21,7 @@ _RATE = click.FloatRange(0, 1)
 @click.option("--min-mrr", type=_RATE, metavar="RATE", help="Fail under this MRR.")
 @click.option("--min-recall", type=_RATE, metavar="RATE", help="Fail under this recall.")
 @click.option("--recall-at", type=int, default=5, metavar="K", help="For --min-recall: 1, 3 or 5.")
-@click.option("--max-false-hits", type=click.IntRange(min=0), metavar="N", help="Fail over N.")
+@click.option("--max-false-hits", type=options.count, metavar="N", help="Fail over N.")
 @click.option("--from-misses", is_flag=True, help="Add the queries that missed to FILE.")
 @options.dry_run
 @options.reporting

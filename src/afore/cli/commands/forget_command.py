@@ -48,7 +48,7 @@ class _Terms:
 @record_options.consent
 @options.reporting
 def command(console: Console, /, refs: tuple[str, ...], **given: Any) -> None:  # noqa: ANN401 - click's
-    """Erase records, a session, an event, a project's history or a phrase, for good.
+    """Erase records, history or a phrase, for good.
 
     A phrase is taken out of history, and a record that holds it goes whole. When several do, name
     those that are to go. To keep a record's file but stop serving it, retire it instead.

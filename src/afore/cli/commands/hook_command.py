@@ -13,7 +13,11 @@ def command(console: Console, arguments: tuple[str, ...]) -> None:
 
     AGENT is claude, codex, gemini, copilot, cursor or opencode. Its payload comes on stdin, and
     EVENT is for agents whose payload does not name it. The exit status is always 0.
-    """
+
+    \b
+    Examples:
+      afore hook claude < payload.json
+    """  # noqa: D301 - click reads the \b
     from afore.hooks.main import run_hook_process  # noqa: PLC0415 - `afore --help` loads this module
 
     # Only a call with -C before `hook` gets here. Never by a new process, which could come back.

@@ -32,6 +32,7 @@ from afore.render.importing import render_found, render_import
 @click.option("--restore", is_flag=True, help="Also import items whose records were removed.")
 @click.option("--yes", is_flag=True, help="Also erase here what a bundle says was forgotten.")
 @click.option("--user-approved", is_flag=True, help="For agents: the user agreed to this.")
+@options.limit(None)
 @options.dry_run
 @click.option("--plan", metavar="ID", help="Write only if this is still the plan.")
 @options.reporting
@@ -56,6 +57,7 @@ def command(
       afore import ~/.claude
       afore import laptop.jsonl.gz
     """  # noqa: D301 - click reads the \b
+    limit = terms.pop("limit")
     if path is not None and not is_bundle(console.env.path(path)):
         report = import_records(
             console.env, path, user_approved=user_approved, dry_run=dry_run, **terms
@@ -65,7 +67,7 @@ def command(
     if any(terms.values()):
         raise UsageError("Those options need the PATH of a store of records.")
     if path is None:
-        console.report(find_importable(console.env), render_found)
+        console.report(find_importable(console.env, limit=limit), render_found)
         return 0
     bundle = console.env.path(path)
     return _import_bundle(console, bundle, yes=yes, approved=user_approved, dry_run=dry_run)

@@ -13,5 +13,11 @@ from afore.render.writes import render_initialised
 @options.dry_run
 @options.reporting
 def command(console: Console, *, here: bool, dry_run: bool) -> None:
-    """Create .afore/ at the project's root. Safe to repeat."""
+    """Create .afore/ at the project's root. Safe to repeat.
+
+    \b
+    Examples:
+      afore init
+      afore -C services/billing init --here
+    """  # noqa: D301 - click reads the \b
     console.report(init(console.env, here=here, dry_run=dry_run), render_initialised)

@@ -2,23 +2,30 @@
 
 import click
 
-from afore.cli.listings import deliveries, labels, records, runs, sessions, work
+from afore.cli.lazy import LazyCommands
+
+_LISTINGS = {
+    "records": "records.command",
+    "candidates": "records.candidates",
+    "tags": "labels.tags",
+    "subjects": "labels.subjects",
+    "collections": "labels.collections",
+    "sessions": "sessions.command",
+    "episodes": "work.episodes",
+    "commits": "work.commits",
+    "plans": "work.plans",
+    "projects": "work.projects",
+    "runs": "runs.command",
+    "deliveries": "deliveries.command",
+}
 
 
-@click.group("list")
+@click.group("list", commands=LazyCommands("afore.cli.listings", _LISTINGS))
 def command() -> None:
-    """List records, sessions and more."""
+    """List records, sessions and more.
 
-
-command.add_command(records.command)
-command.add_command(records.candidates)
-command.add_command(labels.tags)
-command.add_command(labels.subjects)
-command.add_command(labels.collections)
-command.add_command(sessions.command)
-command.add_command(work.episodes)
-command.add_command(work.commits)
-command.add_command(work.plans)
-command.add_command(work.projects)
-command.add_command(runs.command)
-command.add_command(deliveries.command)
+    \b
+    Examples:
+      afore list records
+      afore list sessions --since 7d
+    """  # noqa: D301 - click reads the \b

@@ -11,7 +11,7 @@ from afore.cli.console import Console
 @click.option("-C", "folder", hidden=True)
 @click.pass_obj
 def command(console: Console, /, folder: str | None) -> None:
-    """Serve this folder's memory to an agent, over MCP on stdin and stdout.
+    """Serve this folder's memory to an agent, over MCP.
 
     An agent starts this, and `afore setup` tells it to. It ends when stdin closes.
 

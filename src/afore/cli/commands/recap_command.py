@@ -12,9 +12,10 @@ from afore.render.recap import render_recap
 
 
 @click.command("recap")
-@click.argument("project", required=False)
+@click.argument("named", metavar="[PROJECT]", required=False)
 @options.since
 @options.agent
+@options.project
 @options.all_projects
 @options.limit(DEFAULT_SESSIONS)
 @click.option(
@@ -26,7 +27,7 @@ from afore.render.recap import render_recap
     help="Keep the text within this many tokens.",
 )
 @options.reporting
-def command(console: Console, /, limit: int, budget: int, **given: Any) -> None:  # noqa: ANN401
+def command(console: Console, /, named: str | None, limit: int, budget: int, **given: Any) -> None:  # noqa: ANN401
     """Show where work stopped, across agents, and how to resume it.
 
     \b
@@ -34,5 +35,9 @@ def command(console: Console, /, limit: int, budget: int, **given: Any) -> None:
       afore recap
       afore recap shop --since 7d --budget 600
     """  # noqa: D301 - click reads the \b
+    if named is not None:
+        if given["project"] is not None:
+            raise click.UsageError("Name the project once: as PROJECT, or with --project.")
+        given["project"] = named
     result = recap(console.env, SessionSelection(**given), limit=limit, budget=budget)
     console.report(result, render_recap, recalled=True)

@@ -61,7 +61,13 @@ def command() -> None:
 @options.dry_run
 @options.reporting
 def start(console: Console, /, task: str, **given: Any) -> None:  # noqa: ANN401 - click's
-    """Open a run."""
+    """Open a run.
+
+    \b
+    Examples:
+      afore run start "Speed up product search" --evaluator shop-bench
+      afore run start "Shorten the test suite" --goal minimize --id tests
+    """  # noqa: D301 - click reads the \b
     console.report(start_run(console.env, task, **given), render_recorded)
 
 
@@ -117,7 +123,13 @@ def score(console: Console, /, attempt: str, **given: Any) -> None:  # noqa: ANN
 @options.dry_run
 @options.reporting
 def finish(console: Console, /, named: str | None, run: str | None, *, dry_run: bool) -> None:
-    """Seal a run in which every attempt is evaluated."""
+    """Seal a run in which every attempt is evaluated.
+
+    \b
+    Examples:
+      afore run finish
+      afore run finish search-speed
+    """  # noqa: D301 - click reads the \b
     if named is not None and run is not None:
         raise click.UsageError("Name the run once: as RUN, or with --run.")
     result = finish_run(console.env, run if named is None else named, dry_run=dry_run)
@@ -130,7 +142,12 @@ def finish(console: Console, /, named: str | None, run: str | None, *, dry_run: 
 @_terms
 @options.reporting
 def replay(console: Console, /, run: str, policy: str, **given: Any) -> None:  # noqa: ANN401 - click's
-    """See what a policy would have found in a finished run. Nothing is run or written."""
+    """See what a policy would have found in a finished run. Nothing is run or written.
+
+    \b
+    Examples:
+      afore run replay search-speed --policy score-greedy --budget 5
+    """  # noqa: D301 - click reads the \b
     console.report(replay_run(console.env, run, policy, _take_terms(given)), render_replay)
 
 
@@ -145,6 +162,13 @@ def replay(console: Console, /, run: str, policy: str, **given: Any) -> None:  #
 @_terms
 @options.reporting
 def compare(console: Console, /, policies: tuple[str, ...], **given: Any) -> None:  # noqa: ANN401 - click's
-    """Rank policies (breadth, depth, score-greedy) on the finished runs. None is promoted."""
+    """Rank policies on the finished runs. None is promoted.
+
+    POLICY is breadth, depth or score-greedy.
+
+    \b
+    Examples:
+      afore run compare depth score-greedy --budget 5
+    """  # noqa: D301 - click reads the \b
     terms = _take_terms(given)
     console.report(compare_policies(console.env, policies, terms, **given), render_comparison)

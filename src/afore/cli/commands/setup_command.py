@@ -32,7 +32,14 @@ def command(
     It adds hooks, the MCP server, a few lines of instructions and a skill. It shows the diff, and
     writes only with --apply or a yes. AGENT is claude, codex, gemini, opencode, copilot or cursor;
     by default, each that is installed.
-    """
+
+    \b
+    Examples:
+      afore setup
+      afore setup claude codex --apply
+      afore setup --project
+      afore setup --undo
+    """  # noqa: D301 - click reads the \b
     run = partial(setup, console.env, agents, project=project, undo=undo)
     render, apply = render_setup, apply and not dry_run
     if console.is_interactive and not (apply or dry_run) and (preview := run()).files:

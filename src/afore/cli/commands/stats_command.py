@@ -13,6 +13,7 @@ from afore.render.stats import render_stats
 
 
 @click.command("stats")
+@options.project
 @options.all_projects
 @options.since
 @options.limit(DEFAULT_LIMIT)
@@ -26,7 +27,7 @@ from afore.render.stats import render_stats
 @options.dry_run
 @options.reporting
 def command(console: Console, /, export: str | None, *, dry_run: bool, **extent: Any) -> None:  # noqa: ANN401
-    """Show how memory is doing: records, history, searches and what hooks sent.
+    """Show figures on records, history, searches and hooks.
 
     \b
     Examples:

@@ -31,7 +31,7 @@ def command(  # noqa: PLR0913 - one for each option
     user_approved: bool,
     dry_run: bool,
 ) -> None:
-    """Propose records from history: your standing instructions, and failures that came back.
+    """Propose records from your instructions and repeated failures.
 
     On a terminal, review them with one key each. Otherwise the best 20 are listed, or with --json
     all, and nothing is written.

@@ -29,7 +29,12 @@ def command(
 
     It reads only what is new, and can be interrupted and run again. A rebuild drops no session
     and changes no ref.
-    """
+
+    \b
+    Examples:
+      afore sync
+      afore sync --semantic
+    """  # noqa: D301 - click reads the \b
     with ExitStack() as reading, counting("Embedding, newest first") as count:
         progress = reading.enter_context(progress_bar("Reading transcripts"))
 

@@ -17,5 +17,10 @@ from afore.render.deliveries import render_deliveries
 @options.limit(30)
 @options.reporting
 def command(console: Console, /, **given: Any) -> None:  # noqa: ANN401
-    """List what hooks injected, and why or why not, latest first."""
+    """List what hooks injected, and why or why not, latest first.
+
+    \b
+    Examples:
+      afore list deliveries --record prices-are-integer-cents
+    """  # noqa: D301 - click reads the \b
     console.report(list_deliveries(console.env, **given), render_deliveries)

@@ -13,7 +13,7 @@ from afore.render.labels import render_labels
 
 
 def _listing(name: str, action: Callable[..., LabelList], text: str) -> click.Command:
-    @click.command(name, help=text)
+    @click.command(name, help=f"{text}\n\n\b\nExamples:\n  afore list {name} --kind decision")
     @options.record_filters
     @options.all_projects
     @options.limit(None)

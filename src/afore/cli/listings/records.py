@@ -24,7 +24,7 @@ from afore.render.records import render_records
 @options.limit(None)
 @options.reporting
 def command(console: Console, /, **given: Any) -> None:  # noqa: ANN401 - click has checked them
-    """List the records of the project, personal and global stores.
+    """List the project, personal and global records.
 
     \b
     Examples:
@@ -43,5 +43,10 @@ def command(console: Console, /, **given: Any) -> None:  # noqa: ANN401 - click 
 @options.limit(None)
 @options.reporting
 def candidates(console: Console, /, **scope: Any) -> None:  # noqa: ANN401 - click has checked them
-    """List the records that await a person's review."""
+    """List the records that await a person's review.
+
+    \b
+    Examples:
+      afore list candidates --all-projects
+    """  # noqa: D301 - click reads the \b
     console.report(list_records(console.env, CANDIDATES, **scope), render_candidates, recalled=True)

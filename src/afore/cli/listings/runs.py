@@ -1,5 +1,7 @@
 """`afore list runs`."""
 
+from typing import Any
+
 import click
 
 from afore.actions.runs.viewing import list_runs
@@ -9,8 +11,15 @@ from afore.render.runs import render_runs
 
 
 @click.command("runs")
+@options.project
+@options.all_projects
 @options.limit(None)
 @options.reporting
-def command(console: Console, /, limit: int | None) -> None:
-    """List the project's experiments, the newest first."""
-    console.report(list_runs(console.env, limit=limit), render_runs, recalled=True)
+def command(console: Console, /, **scope: Any) -> None:  # noqa: ANN401 - click's
+    """List the project's experiments, the newest first.
+
+    \b
+    Examples:
+      afore list runs --limit 5
+    """  # noqa: D301 - click reads the \b
+    console.report(list_runs(console.env, **scope), render_runs, recalled=True)

@@ -20,6 +20,14 @@ from afore.render.sessions import render_sessions
 @options.limit(None)
 @options.reporting
 def command(console: Console, /, limit: int | None, **given: Any) -> None:  # noqa: ANN401
-    """List the sessions of every agent, latest first, with forks and subagents."""
+    """List the sessions of every agent, latest first.
+
+    Forks and subagents are among them.
+
+    \b
+    Examples:
+      afore list sessions --agent codex --since 7d
+      afore list sessions --file shop/cart.py
+    """  # noqa: D301 - click reads the \b
     result = list_sessions(console.env, SessionSelection(**given), limit=limit)
     console.report(result, render_sessions, recalled=True)

@@ -41,7 +41,12 @@ def episodes(
     limit: int | None,
     **given: Any,  # noqa: ANN401
 ) -> None:
-    """List failed commands and what came of them, latest first."""
+    """List failed commands and what came of them, latest first.
+
+    \b
+    Examples:
+      afore list episodes --open --since 7d
+    """  # noqa: D301 - click reads the \b
     result = list_episodes(console.env, SessionSelection(**given), verified=verified, limit=limit)
     console.report(result, render_episodes, recalled=True)
 
@@ -50,7 +55,12 @@ def episodes(
 @click.argument("text", nargs=-1)
 @_selecting
 def commits(console: Console, /, text: tuple[str, ...], limit: int | None, **given: Any) -> None:  # noqa: ANN401
-    """List the commits made in sessions. TEXT is part of a subject or branch, or starts a sha."""
+    """List the commits made in sessions. TEXT is part of a subject or branch, or starts a sha.
+
+    \b
+    Examples:
+      afore list commits refund
+    """  # noqa: D301 - click reads the \b
     result = list_commits(console.env, SessionSelection(**given), text=" ".join(text), limit=limit)
     console.report(result, render_commits, recalled=True)
 
@@ -58,7 +68,12 @@ def commits(console: Console, /, text: tuple[str, ...], limit: int | None, **giv
 @click.command("plans")
 @_selecting
 def plans(console: Console, /, limit: int | None, **given: Any) -> None:  # noqa: ANN401
-    """List the to-do lists and plans of sessions, each in its latest state."""
+    """List the latest to-do lists and plans of sessions.
+
+    \b
+    Examples:
+      afore list plans --since 7d
+    """  # noqa: D301 - click reads the \b
     result = list_plans(console.env, SessionSelection(**given), limit=limit)
     console.report(result, render_plans, recalled=True)
 
@@ -68,5 +83,12 @@ def plans(console: Console, /, limit: int | None, **given: Any) -> None:  # noqa
 @options.limit(None)
 @options.reporting
 def projects(console: Console, /, limit: int | None) -> None:
-    """List the known projects, and the folders of sessions that are in none."""
+    """List the known projects.
+
+    The folders of sessions that are in none follow.
+
+    \b
+    Examples:
+      afore list projects
+    """  # noqa: D301 - click reads the \b
     console.report(list_projects(console.env, limit=limit), render_projects)
