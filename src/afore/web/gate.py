@@ -26,7 +26,8 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_NO_TOKEN = (
+_FOREIGN = "The request came from another origin, and was refused."
+_LOCKED = (
     "This page needs its token. Open the address that `afore web` printed in its terminal; "
     "it is a new one each time."
 )
@@ -102,14 +103,13 @@ class Gate:
         host = headers.get("host", "").lower()
         if host not in keys.hosts:
             return _refused(f"This server answers only as {LOOPBACK}:{keys.port}.", 400)
-        # Another port of this machine is the same site, and its requests carry our cookie.
-        is_foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
         if headers.get("origin", f"http://{host}") != f"http://{host}":
-            return _refused("The request came from another origin, and was refused.", 403)
+            return _refused(_FOREIGN, 403)
         if not (has_token or is_same(request.cookies.get(keys.cookie), keys.token)):
-            return _refused(_NO_TOKEN, 403)
-        if is_foreign and not has_token:
-            return _refused("The request came from another origin, and was refused.", 403)
+            return _refused(_LOCKED, 403)
+        # Another port of this machine is the same site, and its requests carry our cookie.
+        if not has_token and headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
+            return _refused(_FOREIGN, 403)
         return None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime
+from functools import cache
 
 import jinja2
 
@@ -15,6 +16,7 @@ from afore.web import markup
 _HISTORY_OR_RUN = re.compile(r"session:[^@\s]+(@[0-9]{1,9})?|run:[^/\s]+(/\S+)?")
 
 
+@cache
 def load_templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("afore.web"),

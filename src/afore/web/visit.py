@@ -12,6 +12,7 @@ from urllib.parse import quote, urlencode
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
+from afore.actions.record_homes import home_of
 from afore.agents.registry import calling_agent
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
@@ -72,6 +73,10 @@ class Visit:
     def absent_project(self) -> str | None:
         """The id of the scope's project if it has no checkout, so that it has to be named."""
         return self.project.id if self.project and not self.has_checkout else None
+
+    def reach(self, ref: str) -> tuple[Environment, str]:
+        """From where, and by what ref, a write reaches the record that this scope calls `ref`."""
+        return (self.env, ref) if self.has_checkout else home_of(self.env, ref)
 
     @property
     def subject(self) -> str:

@@ -20,7 +20,7 @@ from afore.web.visit import Visit
 
 
 def open_record(visit: Visit) -> Response:
-    opened = file_of(visit.env, visit.text("ref"))
+    opened = file_of(*visit.reach(visit.text("ref")))
     return _editor(visit, decode_saved(opened).text, opened.hex())
 
 
@@ -29,11 +29,11 @@ def save_record(visit: Visit) -> Response:
     try:
         opened = _unhex(written)
         changes = RecordChanges(rewrite=(opened, decode_saved(opened).encode(typed)))
-        return report(visit, "Saved", edit(visit.env, ref, changes))
+        return report(visit, "Saved", edit(*visit.reach(ref), changes))
     except Exception as error:  # noqa: BLE001 - whatever went wrong, the text has to come back
         refusal = explained(visit.env, "web", error)
     with suppress(AforeError, OSError):
-        if (now := file_of(visit.env, ref)).hex() != written:
+        if (now := file_of(*visit.reach(ref))).hex() != written:
             return _editor(visit, typed, now.hex(), refusal, decode_saved(now).text)
     return _editor(visit, typed, written, refusal)
 

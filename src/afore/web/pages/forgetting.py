@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from afore.actions.forget import UnwantedHistory, forget_history
 from afore.actions.forget_records import ForgetMode, UnwantedRecords, forget_records
+from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.refs import RecordRef, SessionRef, parse_ref
 from afore.base.text import counted
@@ -13,11 +14,11 @@ from afore.web.visit import Visit
 
 
 def preview(visit: Visit) -> Response:
-    unwanted, records, history = _unwanted(visit), None, None
+    (env, unwanted), records, history = _unwanted(visit), None, None
     if isinstance(unwanted, UnwantedRecords):
-        records = forget_records(visit.env, unwanted)
+        records = forget_records(env, unwanted)
     else:
-        history = forget_history(visit.env, unwanted)
+        history = forget_history(env, unwanted)
     return visit.page(
         "forget.html",
         records=records,
@@ -28,25 +29,26 @@ def preview(visit: Visit) -> Response:
 
 
 def erase(visit: Visit) -> Response:
-    unwanted, plan = _unwanted(visit), visit.form.get("plan", "")
+    (env, unwanted), plan = _unwanted(visit), visit.form.get("plan", "")
     if not is_same(visit.form.get("previewed"), _signature(visit, plan)):
         raise AforeError("This was not previewed. Nothing was erased.")
     if isinstance(unwanted, UnwantedRecords):
-        records = forget_records(visit.env, unwanted, apply=True, plan=plan)
+        records = forget_records(env, unwanted, apply=True, plan=plan)
         notice = " ".join([f"Forgot {counted(len(records.items), 'record')}.", *records.warnings])
         return visit.done(notice, way_back(visit, visit.url("/records")))
-    history = forget_history(visit.env, unwanted, apply=True)
+    history = forget_history(env, unwanted, apply=True)
     events = counted(sum(loss.erased_events for loss in history.sessions), "event")
     return visit.done(" ".join([f"Forgot {events}.", *history.warnings]), visit.url("/sessions"))
 
 
-def _unwanted(visit: Visit) -> UnwantedRecords | UnwantedHistory:
+def _unwanted(visit: Visit) -> tuple[Environment, UnwantedRecords | UnwantedHistory]:
     ref = parse_ref(visit.text("ref"))
     if isinstance(ref, RecordRef):
         [mode] = visit.chosen("mode", ForgetMode) or [ForgetMode.SOFT]
-        return UnwantedRecords(refs=[str(ref)], mode=mode, unlink=True)
+        env, name = visit.reach(str(ref))
+        return env, UnwantedRecords(refs=[name], mode=mode, unlink=True)
     if isinstance(ref, SessionRef):
-        return UnwantedHistory(ref=ref)
+        return visit.env, UnwantedHistory(ref=ref)
     raise UsageError(f"{ref} is a run. Records, sessions and events can be forgotten.")
 
 

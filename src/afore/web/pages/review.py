@@ -39,29 +39,31 @@ def accept_item(visit: Visit) -> Response:
         added = accept_suggestion(visit.env, suggestion)
         notice = " ".join([f"Added {added.ref}.", *added.advice, *added.warnings])
         return visit.done(notice, visit.url("/review"))
-    return report(visit, "Accepted", accept(visit.env, _ref(visit)))
+    return report(visit, "Accepted", accept(*visit.reach(_ref(visit))))
 
 
 def dismiss_item(visit: Visit) -> Response:
     if suggestion := visit.form.get("suggestion"):
         dismiss_suggestions(visit.env, suggestion)
         return visit.done("Dismissed. It will not be suggested again.", visit.url("/review"))
-    return report(visit, "Dismissed", retire(visit.env, _ref(visit), reason="Declined in review."))
+    return report(
+        visit, "Dismissed", retire(*visit.reach(_ref(visit)), reason="Declined in review.")
+    )
 
 
 def confirm_record(visit: Visit) -> Response:
-    return report(visit, "Confirmed", edit(visit.env, _ref(visit), RecordChanges(confirm=True)))
+    return report(visit, "Confirmed", edit(*visit.reach(_ref(visit)), RecordChanges(confirm=True)))
 
 
 def retire_record(visit: Visit) -> Response:
-    return report(visit, "Retired", retire(visit.env, _ref(visit)))
+    return report(visit, "Retired", retire(*visit.reach(_ref(visit))))
 
 
 def report(visit: Visit, verb: str, result: RevisedRecords) -> Response:
     """Say what changed, in the queue if the person came from there, or else on the record."""
     others = [f"{item.ref} is now {item.status}." for item in result.items[1:] if item.changed]
     notice = " ".join([f"{verb} {result.ref}.", *others, *result.advice, *result.warnings])
-    return visit.done(notice, way_back(visit, visit.link(result.ref)))
+    return visit.done(notice, way_back(visit, visit.link(visit.text("ref") or _ref(visit))))
 
 
 def way_back(visit: Visit, otherwise: str) -> str:
