@@ -10,6 +10,7 @@ import platform
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from bench.speed.history import measure_history
 from bench.speed.records import measure_records
 from bench.speed.tables import Table, render
 from bench.speed.tools import BenchError, note
+from bench.speed.viewer import measure_viewer
 from bench.speed.workshop import REPOSITORY, Workshop
 
 _JAIL = REPOSITORY / "bench" / "jail.sh"
@@ -54,14 +56,23 @@ def measure(workshop: Workshop, options: argparse.Namespace) -> None:
     machine += f", Python {platform.python_version()}, load {os.getloadavg()[0]:.1f} at the start"
     print(machine)
     tables: list[Table] = []
-    for size, measure_part in ((options.mb, measure_history), (options.records, measure_records)):
-        if size:
-            tables.append(measure_part(workshop, size, options.queries))
-            print(f"\n{render(tables[-1])}", flush=True)
+    for table in _tables(workshop, options.mb, options.records, options.queries):
+        tables.append(table)
+        print(f"\n{render(table)}", flush=True)
     print("\nA ratio above 1 means that afore does better. Times are wall time unless stated.")
     if options.json:
         figures = {"version": 1, "machine": machine, "tables": [asdict(table) for table in tables]}
         options.json.write_text(json.dumps(figures, indent=1) + "\n", "utf-8")
+
+
+def _tables(workshop: Workshop, mb: int, records: int, queries: int) -> Iterator[Table]:
+    if mb:
+        yield measure_history(workshop, mb, queries)
+    if mb and records:
+        corpora = workshop.corpus("mb", mb), workshop.corpus("records", records)
+        yield measure_viewer(workshop.as_left("afore"), *corpora, queries)
+    if records:
+        yield measure_records(workshop, records, queries)
 
 
 def enter_jail(home: Path) -> None:

@@ -56,6 +56,10 @@ class Workshop:
                 note(f"{name} was not found, and is skipped.")
         return found
 
+    def as_left(self, name: str) -> Tool:
+        """One of our own installs, in its home as the last measurement left it."""
+        return Tool(self._venv(name) / "bin" / name, self.root / "homes" / name)
+
     def _program(self, name: str) -> Path | None:
         if name == "rg":
             return Path(path) if (path := shutil.which(name)) else None
