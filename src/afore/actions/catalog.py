@@ -1,6 +1,5 @@
 """Every record within a caller's reach, as one collection to list, look up and search."""
 
-import os
 import sqlite3
 from collections.abc import Callable, Sequence
 from datetime import date
@@ -12,10 +11,10 @@ from afore.base.checkouts import find_checkout
 from afore.base.environment import Environment
 from afore.base.projects import Project, Projects
 from afore.base.refs import RecordRef
-from afore.base.text import counted
 from afore.base.values import field, frozen
 from afore.index.records.cards import read_cards
-from afore.index.records.filters import EVERY_RECORD, LIVE_RECORDS, RecordFilter
+from afore.index.records.filters import LIVE_RECORDS, RecordFilter
+from afore.index.records.flaws import flaw_warnings
 from afore.index.records.names import (
     Place,
     Succession,
@@ -36,10 +35,6 @@ if TYPE_CHECKING:
     from afore.actions.meaning.question import Meaning
     from afore.index.query import Query
     from afore.index.records.ranking import Favour, Ranked
-
-__all__ = ["EVERY_RECORD", "Catalog", "Entry", "RecordFilter", "RecordMatch", "open_catalog"]
-
-MOST_WARNINGS = 5
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
@@ -162,7 +157,7 @@ class Catalog:
     def find(self, ref: RecordRef) -> Entry | None:
         """The record with this id, or else with this alias, whatever its status."""
         place = next(named(self._indexes, ref), None)
-        return self._entry(place[0], place[0].row(place[1])) if place else None
+        return self.entry_at(place) if place else None
 
     @_mending
     def namesakes(self, ref: RecordRef) -> list[Entry]:
@@ -178,13 +173,13 @@ class Catalog:
     def linked(self, shelf: Shelf, target: str, source: Entry | None = None) -> Entry | None:
         """The record that a link to `target` reaches from `shelf`. None if it dangles."""
         place = link_end(self._indexes, shelf, target, self._place(source) if source else None)
-        return self._entry(place[0], place[0].row(place[1])) if place else None
+        return self.entry_at(place) if place else None
 
     @_mending
     def backlinks(self, entry: Entry) -> list[tuple[Link, Entry]]:
         """The links that reach a record, each with the record that it leaves."""
         found = backlinks(self._indexes, self._place(entry))
-        return [(link, self._entry(index, index.row(number))) for link, (index, number) in found]
+        return [(link, self.entry_at(place)) for link, place in found]
 
     @_mending
     def full_name(self, entry: Entry) -> str:
@@ -234,27 +229,11 @@ class Catalog:
             unread += upkeep.warnings
             self.was_damaged |= upkeep.was_damaged
         self._successions = successions(self._indexes)
-        self.warnings = [*self._shelf_warnings, *self._faults(unread)]
-
-    def _faults(self, unread: list[str]) -> list[str]:
-        faults = [self._short(warning) for warning in unread]
-        total = len(faults)
-        flaws = []
-        for index in self._indexes:
-            worst, count = index.worst_flaws(MOST_WARNINGS)
-            flaws += worst
-            total += count
-        flaws.sort(key=lambda pair: not pair[1].fatal)
-        faults += [f"{self._short(path)}:{flaw.line}: {flaw.message}" for path, flaw in flaws]
-        if total > MOST_WARNINGS:
-            faults[MOST_WARNINGS:] = [f"{counted(total - MOST_WARNINGS, 'more flaw')} in records."]
-        return faults
+        flaws = flaw_warnings(self._indexes, unread, self._env.cwd)
+        self.warnings = [*self._shelf_warnings, *flaws]
 
     def _place(self, entry: Entry) -> Place:
         return next(named(self._indexes, entry.ref))
-
-    def _short(self, path: str) -> str:
-        return path.removeprefix(f"{self._env.cwd}{os.sep}")
 
     def _scope(self, wanted: RecordFilter) -> list[tuple[ShelfIndex, Selection | None]]:
         retired = [place for place, succession in self._successions.items() if succession.retires]

@@ -7,10 +7,13 @@ from afore.actions.show_session import SessionPage, Timeline, show_session
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.files import replace_file
-from afore.base.refs import SessionRef
+from afore.base.refs import SessionRef, parse_ref
 
 
-def whole_session(env: Environment, ref: SessionRef) -> Timeline:
+def whole_session(env: Environment, written: str) -> Timeline:
+    ref = parse_ref(written)
+    if not isinstance(ref, SessionRef):
+        raise UsageError(f"export takes session:ID, and {written} is not that.")
     if ref.number is not None:
         raise UsageError(f"Only a whole session can be exported: {SessionRef(ref.id)}.")
     return show_session(env, ref, SessionPage(limit=sys.maxsize))

@@ -9,11 +9,10 @@ from afore.actions.provenance.places import Places, is_relative
 from afore.actions.provenance.steps import Relative, family, steps_around, with_moves
 from afore.actions.provenance.target import Target, find_target, git_history, spellings_of
 from afore.agents.paths import absolute
-from afore.archive.events import event_at
 from afore.archive.file_events import touches_in
 from afore.base.environment import Environment
-from afore.base.errors import AforeError
-from afore.base.refs import SessionRef
+from afore.base.errors import AforeError, UsageError
+from afore.base.refs import SessionRef, parse_ref
 from afore.base.secrets import holds_mask
 from afore.base.values import frozen
 from afore.history.replay import GAP, Origin, Replay, Step, replay, replay_from
@@ -36,13 +35,14 @@ class FileAt:
     warnings: tuple[str, ...]
 
 
-def file_at(env: Environment, path: str, ref: SessionRef) -> FileAt:
+def file_at(env: Environment, path: str, ref: str) -> FileAt:
     """The file at the event that `ref` names, or at the end of that session."""
+    parsed = parse_ref(ref)
+    if not isinstance(parsed, SessionRef):
+        raise UsageError(f"--at takes session:ID or session:ID@N, and {ref!r} is neither.")
     with open_history(env) as history:
-        archive, session, places = history.archive, history.session(ref), Places(history)
-        moment = None if ref.number is None else event_at(archive, session.row, ref.number)
-        if ref.number is not None and moment is None:
-            raise AforeError(f"{session.ref()} has no event {ref.number}.")
+        archive, session, places = history.archive, history.session(parsed), Places(history)
+        moment = None if parsed.number is None else history.event(session, parsed.number)
         relatives = family(archive, session)
         spelling = _spelling(history, places, relatives, path)
         paths = with_moves(archive, relatives, spelling)
@@ -50,7 +50,7 @@ def file_at(env: Environment, path: str, ref: SessionRef) -> FileAt:
         state = replay(past, future)
         if state.content is None and not state.removed_at:
             state = _from_git(history, places, session, past, future) or state
-        at = session.ref(ref.number)
+        at = session.ref(parsed.number)
         _require_something(state, path, at, history.warnings)
         content, partial = state.known_text(), state.content is None
         warnings = (*history.warnings, *_caveats(state))

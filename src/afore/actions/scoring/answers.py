@@ -6,7 +6,7 @@ from enum import StrEnum
 from afore.actions.catalog import Catalog
 from afore.actions.relations import successors_of
 from afore.actions.scoring.questions import Question
-from afore.actions.search import search
+from afore.actions.search import search_with
 from afore.base.environment import Environment
 from afore.base.refs import RecordRef, SessionRef, parse_ref
 from afore.base.values import frozen, replace
@@ -107,7 +107,7 @@ def _hits(
     env: Environment, catalog: Catalog, text: str, warnings: list[str], *, personal: bool
 ) -> list[tuple[str, bool]]:
     if personal:
-        found = search(env, text, limit=DEPTH, catalog=catalog)
+        found = search_with(env, catalog, text, limit=DEPTH)
         warnings += found.warnings
         return [(hit.ref, hit.weak) for hit in found.hits]
     # Feedback and today's date would make the result differ from one run to another.
