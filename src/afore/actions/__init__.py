@@ -1,1 +1,1 @@
-"""One module per use case, each returning plain data. This is the Python API."""
+"""One module per use case, each returning plain data. `afore.api` names the public ones."""

@@ -6,7 +6,7 @@ from functools import partial
 
 from afore.actions.catalog import Catalog, open_catalog
 from afore.actions.finding.dated import nearest_first, within_or_anywhere
-from afore.actions.finding.hits import Filters, HistoryHit, Hit, Source, any_good, best
+from afore.actions.finding.hits import HistoryHit, Hit, HitSource, SearchFilter, any_good, best
 from afore.actions.finding.in_history import HistorySearch
 from afore.actions.finding.in_records import record_filter, record_hits
 from afore.actions.finding.with_runs import open_runs
@@ -74,7 +74,7 @@ class SearchResult:
 def search(
     env: Environment,
     query: str,
-    filters: Filters | None = None,
+    filters: SearchFilter | None = None,
     *,
     limit: int = DEFAULT_LIMIT,
 ) -> SearchResult:
@@ -89,7 +89,7 @@ def search_with(
     env: Environment,
     catalog: Catalog | None,
     query: str,
-    filters: Filters | None = None,
+    filters: SearchFilter | None = None,
     *,
     limit: int,
 ) -> SearchResult:
@@ -98,7 +98,7 @@ def search_with(
     if not query.strip():
         raise UsageError("The query is empty.")
     terms = parse_query(query)
-    filters = _with_project_path(env, filters or Filters())
+    filters = _with_project_path(env, filters or SearchFilter())
     period = parse_period(filters.since, filters.until, env.today)
     # Text of several lines was pasted, and the times in a log are not what is being asked for.
     phrase = None if period or "\n" in query.strip() else find_period(query, env.today)
@@ -153,7 +153,7 @@ class _Sources:
         self,
         env: Environment,
         typed: str,
-        filters: Filters,
+        filters: SearchFilter,
         opened: ExitStack,
         lent: Catalog | None,
     ) -> None:
@@ -163,7 +163,7 @@ class _Sources:
         self._filters = filters
         self._checker = FreshnessChecker(env)
         self.failure: AforeError | None = None
-        self.history = self._open_history(opened) if filters.includes(Source.HISTORY) else None
+        self.history = self._open_history(opened) if filters.includes(HitSource.HISTORY) else None
         self._scope = self._find_scope()
         self._of_meaning: list[str] = []
         self._meaning = opened.enter_context(open_meaning(env, typed, self._of_meaning))
@@ -173,10 +173,10 @@ class _Sources:
             else None
         )
         self._catalog: Catalog | None = None
-        if filters.includes(Source.RECORD) and self._scope.folder is None:
+        if filters.includes(HitSource.RECORD) and self._scope.folder is None:
             self._catalog = self._open_catalog()
         self.project_id = self._scope.project.id if self._scope.project else None
-        self._runs = open_runs(env, self._scope) if filters.includes(Source.RUN) else None
+        self._runs = open_runs(env, self._scope) if filters.includes(HitSource.RUN) else None
 
     def hits(self, query: Query, period: Period | None, limit: int) -> list[Hit]:
         hits: list[Hit] = []
@@ -200,7 +200,7 @@ class _Sources:
         return tuple(next(done) if isinstance(hit, HistoryHit) else hit for hit in hits)
 
     def searched(self, period: Period | None) -> Searched:
-        no_runs = 0 if Source.RUN in self._filters.sources else None
+        no_runs = 0 if HitSource.RUN in self._filters.sources else None
         return Searched(
             self._scope.name,
             self._catalog.count(record_filter(self._filters, period)) if self._catalog else None,
@@ -217,7 +217,7 @@ class _Sources:
         if self.history:
             everywhere = HistorySearch(self.history, Scope(), self._filters, self._typed)
             hits += everywhere.outlines(query, period, _ELSEWHERE_LIMIT)
-        if self._filters.includes(Source.RUN) and (runs := open_runs(self._env, Scope(), here)):
+        if self._filters.includes(HitSource.RUN) and (runs := open_runs(self._env, Scope(), here)):
             hits += runs.hits(query, period, _ELSEWHERE_LIMIT)
         wanted = record_filter(self._filters, period)
         wanted = replace(wanted, stores=wanted.stores or (Store.PROJECT, Store.PERSONAL))
@@ -258,7 +258,7 @@ class _Sources:
         return Scope(projects.required(filters.project))
 
 
-def _with_project_path(env: Environment, filters: Filters) -> Filters:
+def _with_project_path(env: Environment, filters: SearchFilter) -> SearchFilter:
     return replace(filters, file=project_path(env, filters.file)) if filters.file else filters
 
 

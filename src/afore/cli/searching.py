@@ -6,16 +6,16 @@ so help and errors have one source.
 
 from collections.abc import Sequence
 
-from afore.actions.finding.hits import Filters, Source
+from afore.actions.finding.hits import HitSource, SearchFilter
 from afore.actions.search import DEFAULT_LIMIT, search
 from afore.actions.usage_log import note_search
 from afore.cli.console import Console
 from afore.render.search import render_search
 
-SOURCES = {"records": Source.RECORD, "history": Source.HISTORY, "runs": Source.RUN}
+SOURCES = {"records": HitSource.RECORD, "history": HitSource.HISTORY, "runs": HitSource.RUN}
 
 
-def run_search(console: Console, words: Sequence[str], filters: Filters, limit: int) -> None:
+def run_search(console: Console, words: Sequence[str], filters: SearchFilter, limit: int) -> None:
     result = search(console.env, " ".join(words), filters, limit=limit)
     if limit:
         note_search(console.env, result)
@@ -41,6 +41,6 @@ def run_plain_search(arguments: Sequence[str], console: Console) -> bool:
             return False
     if words:
         console.move_to(folder)
-        filters = Filters(sources=tuple(sources), all_projects="--all-projects" in arguments)
+        filters = SearchFilter(sources=tuple(sources), all_projects="--all-projects" in arguments)
         run_search(console, words, filters, limit)
     return bool(words)

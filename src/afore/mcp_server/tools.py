@@ -12,7 +12,7 @@ from afore.actions import search as searching
 from afore.actions import show as showing
 from afore.actions import why as tracing
 from afore.actions.add import AddedRecord, add
-from afore.actions.finding.hits import Filters, Source
+from afore.actions.finding.hits import HitSource, SearchFilter
 from afore.actions.give_feedback import give_feedback
 from afore.actions.list_sessions import SessionSelection
 from afore.actions.show_session import SessionPage
@@ -49,9 +49,9 @@ _SESSION_EVENTS = 40
 _PLAIN = Style()
 _SOURCES = {
     "all": (),
-    "records": (Source.RECORD,),
-    "history": (Source.HISTORY,),
-    "runs": (Source.RUN,),
+    "records": (HitSource.RECORD,),
+    "history": (HitSource.HISTORY,),
+    "runs": (HitSource.RUN,),
 }
 
 _Kind = Literal["constraint", "decision", "rejected", "lesson", "preference", "note", "brief"]
@@ -88,7 +88,7 @@ def search(  # noqa: PLR0913 - one for each argument of the tool
     page: int = 1,
 ) -> Answer:
     """Search records and the past sessions of every agent."""
-    filters = Filters(
+    filters = SearchFilter(
         sources=_SOURCES[source],
         file=path,
         tags=tags,

@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # A search without records does not load it.
     from afore.actions.finding.overruling import LaterRecord
 
 
-class Source(StrEnum):
+class HitSource(StrEnum):
     """Where a hit comes from."""
 
     RECORD = "record"
@@ -25,10 +25,10 @@ class Source(StrEnum):
 
 
 @frozen(kw_only=True)
-class Filters:
+class SearchFilter:
     """What to search. A filter that only one source has leaves the other sources out."""
 
-    sources: tuple[Source, ...] = ()
+    sources: tuple[HitSource, ...] = ()
     project: str | None = None
     all_projects: bool = False
     since: str | None = None
@@ -47,15 +47,15 @@ class Filters:
     events: tuple[EventKind, ...] = ()
     tools: tuple[str, ...] = ()
 
-    def includes(self, source: Source) -> bool:
+    def includes(self, source: HitSource) -> bool:
         of_records = (self.kinds, self.tags, self.importances, self.stores, self.collection)
         narrowed = {
-            Source.RECORD: any(of_records) or self.statuses not in (LIVE, ()),
-            Source.HISTORY: any((self.agents, self.events, self.tools)),
+            HitSource.RECORD: any(of_records) or self.statuses not in (LIVE, ()),
+            HitSource.HISTORY: any((self.agents, self.events, self.tools)),
         }
         if self.sources:
             return source in self.sources
-        if source is Source.RUN and self.file:
+        if source is HitSource.RUN and self.file:
             return False
         return narrowed.get(source, False) or not any(narrowed.values())
 
@@ -65,7 +65,7 @@ class Hit:
     """One record, session or run that matches."""
 
     ref: str
-    source: Source
+    source: HitSource
     title: str
     text: str
     """A record's summary, or the words around the match, verbatim."""

@@ -7,7 +7,7 @@ from afore.actions.catalog import Catalog
 from afore.actions.earlier_fixes import fix_of, fixed_before
 from afore.actions.episodes import EpisodeReader
 from afore.actions.finding.candidates import Candidate, best_candidates
-from afore.actions.finding.hits import Filters, HistoryHit, Source
+from afore.actions.finding.hits import HistoryHit, HitSource, SearchFilter
 from afore.actions.history import History, Scope
 from afore.actions.provenance.work import WorkTrees
 from afore.agents.registry import agent_named, live_session
@@ -63,7 +63,7 @@ class HistorySearch:
         self,
         history: History,
         scope: Scope,
-        filters: Filters,
+        filters: SearchFilter,
         typed: str = "",
         meaning: "Meaning | None" = None,
     ) -> None:
@@ -210,7 +210,7 @@ class HistorySearch:
         moment = self._history.env.local_time(event.time)
         return HistoryHit(
             ref=session.ref(event.number),
-            source=Source.HISTORY,
+            source=HitSource.HISTORY,
             title=session.title,
             text="",
             score=round(score, 4),

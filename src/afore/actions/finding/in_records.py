@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from afore.actions.catalog import Catalog, RecordMatch
-from afore.actions.finding.hits import Filters, RecordHit, Source
+from afore.actions.finding.hits import HitSource, RecordHit, SearchFilter
 from afore.actions.freshness import FreshnessChecker, Standing
 from afore.base.environment import Environment
 from afore.base.periods import Period
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _SUMMARY_LENGTH = 360
 
 
-def record_filter(filters: Filters, period: Period | None) -> RecordFilter:
+def record_filter(filters: SearchFilter, period: Period | None) -> RecordFilter:
     return RecordFilter(
         kinds=filters.kinds,
         tags=filters.tags,
@@ -69,7 +69,7 @@ def _hit(match: RecordMatch, query: Query, standing: Standing) -> RecordHit:
     section = RecordRef(entry.ref.id, match.anchor, entry.ref.store) if match.anchor else None
     return RecordHit(
         ref=str(entry.ref),
-        source=Source.RECORD,
+        source=HitSource.RECORD,
         title=record.title,
         text=clip(record.summary, _SUMMARY_LENGTH) or passage or record.title,
         score=round(match.score, 4),

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from afore.actions.finding.hits import RunHit, Source
+from afore.actions.finding.hits import HitSource, RunHit
 from afore.base.environment import Environment
 from afore.base.periods import Period
 from afore.base.refs import RunRef
@@ -132,7 +132,7 @@ def _hit(
     size = token_cost(attempt.proposal if attempt else run.task) + 2 * _TOKENS_OF_A_LINE
     return RunHit(
         ref=str(RunRef(run.id, attempt.id if attempt else None)),
-        source=Source.RUN,
+        source=HitSource.RUN,
         title=clip(attempt.proposal if attempt else run.task, 200),
         text=_text(query, run, attempt) if attempt else "A run with no attempt yet.",
         score=round(on_scale(judgement.strength * _UNREVIEWED), 4),

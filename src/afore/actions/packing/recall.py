@@ -3,7 +3,7 @@
 import sqlite3
 
 from afore.actions.catalog import Catalog
-from afore.actions.finding.hits import Filters, HistoryHit, Source
+from afore.actions.finding.hits import HistoryHit, HitSource, SearchFilter
 from afore.actions.meaning.opening import open_meaning
 from afore.actions.packing.items import HistoryItem
 from afore.actions.packing.stock import Stock
@@ -38,7 +38,7 @@ def history_hits(
 ) -> list[HistoryHit]:
     """A few strong hits. Trouble with history costs a warning, and never the pack."""
     try:
-        filters = Filters(sources=(Source.HISTORY,), all_projects=all_projects)
+        filters = SearchFilter(sources=(HitSource.HISTORY,), all_projects=all_projects)
         lent = None if all_projects else catalog
         found = search_with(env, lent, text, filters, limit=_MOST_HITS * 3)
     # tantivy reports a damaged index as a ValueError.

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from afore.actions.finding.hits import Filters
+from afore.actions.finding.hits import SearchFilter
 from afore.actions.search import DEFAULT_LIMIT
 from afore.cli import options
 from afore.cli.console import Console
@@ -52,4 +52,4 @@ def command(console: Console, /, query: tuple[str, ...], limit: int, **given: An
     """  # noqa: D301 - click reads the \b
     given["sources"] = tuple(SOURCES[name] for name in given["sources"])
     given["events"] = tuple(map(EventKind, given["events"]))
-    run_search(console, query, Filters(**given), limit)
+    run_search(console, query, SearchFilter(**given), limit)

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from afore.actions.finding.hits import Filters, Source
+from afore.actions.finding.hits import HitSource, SearchFilter
 from afore.actions.search import search
 from afore.agents.registry import AGENTS
 from afore.base.errors import UsageError
@@ -32,9 +32,9 @@ def results(visit: Visit) -> Response:
     )
 
 
-def _filters(visit: Visit) -> Filters:
-    return Filters(
-        sources=visit.chosen("in", Source),
+def _filters(visit: Visit) -> SearchFilter:
+    return SearchFilter(
+        sources=visit.chosen("in", HitSource),
         project=visit.absent_project,
         since=visit.text("since") or None,
         until=visit.text("until") or None,
