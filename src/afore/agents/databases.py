@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from afore.base.database import WITHOUT_LOCKS, database_uri, log_size
+
 
 @contextmanager
 def open_foreign(
@@ -15,9 +17,9 @@ def open_foreign(
     path = os.path.realpath(path)
     options = _options(path)
     with closing(
-        sqlite3.connect(f"{Path(path).as_uri()}?{options}", uri=True, timeout=wait)
+        sqlite3.connect(database_uri(Path(path), options), uri=True, timeout=wait)
     ) as database:
-        if "vfs=" in options:
+        if options == WITHOUT_LOCKS:
             database.execute("PRAGMA locking_mode = EXCLUSIVE")  # Keeps the log's index in memory.
         database.execute("BEGIN")
 
@@ -31,14 +33,6 @@ def open_foreign(
         yield database
 
 
-def log_size(path: str) -> int | None:
-    """The size of the database's write-ahead log, if it has one."""
-    try:
-        return os.stat(f"{path}-wal").st_size
-    except FileNotFoundError:
-        return None
-
-
 def is_in_use(path: str) -> bool:
     """Whether its program has it open in WAL mode, so that SQLite's locks protect a reader."""
     return log_size(path) is not None and os.path.exists(f"{path}-shm")
@@ -49,7 +43,7 @@ def _options(path: str) -> str:
     if is_in_use(path):
         return "mode=ro"
     if log_size(path):
-        return "mode=ro&vfs=" + ("win32-none" if os.name == "nt" else "unix-none")
+        return WITHOUT_LOCKS
     with open(path, "rb") as file:
         keeps_log = file.read(20)[18:] == b"\2\2"
     return "mode=ro&immutable=1" if keeps_log else "mode=ro"

@@ -8,7 +8,7 @@ from pathlib import Path
 import zstandard
 
 from afore.archive.schema import FORMAT, migrate, stored_format
-from afore.base.database import is_damaged, open_for_reading, open_for_writing
+from afore.base.database import is_damaged, open_for_reading, open_for_writing, require_sqlite
 from afore.base.errors import AforeError
 from afore.history.edits import split_changes
 from afore.history.events import Change
@@ -84,17 +84,18 @@ def read_archive(afore_home: Path) -> Iterator[Archive]:
 def write_archive(afore_home: Path) -> Iterator[Archive]:
     """The archive, created or migrated as needed. The caller holds the lock called `archive`."""
     path = archive_path(afore_home)
-    with _reporting_damage(path), closing(open_for_writing(path)) as database:
+    with _reporting_damage(path), closing(open_for_writing(path, durable=True)) as database:
         migrate(database, path)
         yield Archive(database)
 
 
 def _readable(path: Path) -> sqlite3.Connection:
+    require_sqlite()
     if path.exists():
         with closing(open_for_reading(path)) as database:
             version = stored_format(database, path)
         if 0 < version < FORMAT:
-            with closing(open_for_writing(path)) as database:
+            with closing(open_for_writing(path, durable=True)) as database:
                 migrate(database, path)
         if version:
             return open_for_reading(path)

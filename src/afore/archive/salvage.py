@@ -15,6 +15,7 @@ from afore.archive.ledger import forget_progress
 from afore.archive.renumbering import note_gaps
 from afore.archive.schema import migrate
 from afore.base.database import open_for_writing, transaction
+from afore.base.files import move_over
 from afore.base.values import frozen
 
 _HEADER_BYTES = 100
@@ -84,7 +85,7 @@ def salvage(afore_home: Path, stamp: str) -> Salvage:
     try:
         _copy(path, scratch)
         with (
-            closing(open_for_writing(rescued)) as new,
+            closing(open_for_writing(rescued, durable=True)) as new,
             closing(_opened_anyhow(scratch, rescued)) as old,
         ):
             migrate(new, rescued)
@@ -104,7 +105,7 @@ def salvage(afore_home: Path, stamp: str) -> Salvage:
         raise
     for suffix in _SIDE_FILES:
         Path(f"{path}{suffix}").unlink(missing_ok=True)
-    rescued.replace(path)
+    move_over(rescued, path)
     return Salvage(aside, *counts)
 
 

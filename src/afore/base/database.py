@@ -5,15 +5,35 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 
+from afore.base.errors import AforeError
 from afore.base.files import make_private_folder
 
 BUSY_SECONDS = 30.0
+WITHOUT_LOCKS = "mode=ro&vfs=" + ("win32-none" if os.name == "nt" else "unix-none")
+"""Reads a write-ahead log that no process has open, and creates no file beside it."""
+
+_OLDEST_SQLITE = (3, 37)  # The first with STRICT tables.
 
 
-def open_for_writing(path: Path, *, wait: float = BUSY_SECONDS) -> sqlite3.Connection:
-    """Open or create an owner-only database in WAL mode. Writes go inside `transaction`."""
+def require_sqlite() -> None:
+    """An older SQLite would take a sound archive for a damaged one."""
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise AforeError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and afore needs 3.37 or later.",
+            hint="Install afore under a Python with a newer one, such as those of uv or conda.",
+        )
+
+
+def open_for_writing(
+    path: Path, *, wait: float = BUSY_SECONDS, durable: bool = False
+) -> sqlite3.Connection:
+    """Open or create an owner-only database in WAL mode. Writes go inside `transaction`.
+
+    A power cut can undo the last commits, unless it is `durable`.
+    """
+    require_sqlite()
     make_private_folder(path.parent)
     if not path.exists():
         # Only when new: closing any descriptor of a file drops this process's locks on it.
@@ -21,7 +41,9 @@ def open_for_writing(path: Path, *, wait: float = BUSY_SECONDS) -> sqlite3.Conne
     database = sqlite3.connect(path, timeout=wait, isolation_level=None)
     try:
         _use_write_ahead_log(database, time.monotonic() + wait)
-        database.execute("PRAGMA synchronous = NORMAL")
+        database.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        if durable:  # On macOS a plain fsync leaves the data in the drive's cache.
+            database.execute("PRAGMA fullfsync = ON")
     except sqlite3.Error:
         database.close()
         raise
@@ -43,19 +65,37 @@ def _use_write_ahead_log(database: sqlite3.Connection, deadline: float) -> None:
 
 def open_for_reading(path: Path, *, wait: float = BUSY_SECONDS) -> sqlite3.Connection:
     """Open an existing database without changing it, even in a folder that cannot be written."""
+    require_sqlite()
     try:
         return _open_read_only(path, "mode=ro", wait)
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
             raise
     # A WAL reader has to create side files. That they are absent shows that nobody is writing.
-    return _open_read_only(path, "immutable=1", wait)
+    # An immutable open would pass over the commits in a log that a crash or a backup has left.
+    return _open_read_only(path, WITHOUT_LOCKS if log_size(path) else "immutable=1", wait)
+
+
+def log_size(path: str | Path) -> int | None:
+    """The size of the database's write-ahead log, if it has one."""
+    try:
+        return os.stat(f"{path}-wal").st_size
+    except FileNotFoundError:
+        return None
+
+
+def database_uri(path: PurePath, options: str) -> str:
+    """SQLite refuses a URI with a host, so the server of a Windows share goes into the path."""
+    escaped = path.as_posix().replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+    return f"file://{'' if escaped.startswith('/') else '/'}{escaped}?{options}"
 
 
 def _open_read_only(path: Path, option: str, wait: float) -> sqlite3.Connection:
-    uri = f"{path.absolute().as_uri()}?{option}"
+    uri = database_uri(path.absolute(), option)
     database = sqlite3.connect(uri, uri=True, timeout=wait, isolation_level=None)
     try:
+        if option == WITHOUT_LOCKS:
+            database.execute("PRAGMA locking_mode = EXCLUSIVE")  # Keeps the log's index in memory.
         database.execute("PRAGMA schema_version")
     except sqlite3.Error:
         database.close()

@@ -1,5 +1,6 @@
 """Asking git itself. Finding a checkout needs no process: see `checkouts`."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def git_bytes(
     variables = {k: v for k, v in env.variables.items() if k not in _REDIRECTIONS} | _QUIET
     try:
         done = subprocess.run(
-            ["git", *_OPTIONS, *arguments],
+            [_program(env), *_OPTIONS, *arguments],
             cwd=folder,
             env=variables,
             input=stdin,
@@ -48,3 +49,12 @@ def git_bytes(
     except (OSError, ValueError, subprocess.SubprocessError):
         return None
     return done.stdout
+
+
+def _program(env: Environment) -> str:
+    """Git's absolute path. Windows, or a `.` on PATH, would prefer one in the repository."""
+    name = "git.exe" if os.name == "nt" else "git"
+    for folder in filter(os.path.isabs, os.get_exec_path(env.variables)):
+        if os.path.isfile(path := os.path.join(folder, name)) and os.access(path, os.X_OK):
+            return path
+    raise FileNotFoundError(name)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from afore.base.files import make_private_folder, replace_file
+from afore.base.files import make_private_folder, move_over, replace_file
 
 FORMAT = 1
 MOST_BYTES = 1_000_000
@@ -46,7 +46,7 @@ def append(afore_home: Path, use: Use) -> None:
         file.write(_line(use))
         is_full = file.tell() > MOST_BYTES
     if is_full:
-        os.replace(newer, older)
+        move_over(newer, older)
 
 
 def uses(afore_home: Path) -> list[Use]:

@@ -5,7 +5,8 @@ import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
 
-from afore.agents.databases import is_in_use, log_size, open_foreign
+from afore.agents.databases import is_in_use, open_foreign
+from afore.base.database import log_size
 
 T = TypeVar("T")
 
