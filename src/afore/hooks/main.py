@@ -82,7 +82,9 @@ def _read_stdin() -> bytes:
 
 def _payload(data: bytes | bytearray) -> Payload:
     try:
-        payload = json.loads(data.decode(json.detect_encoding(data), "replace"), strict=False)
+        text = data.decode(json.detect_encoding(data), "replace")
+        # On Windows, Cursor's PowerShell wrapper can put two byte order marks in front.
+        payload = json.loads(text.lstrip("\ufeff"), strict=False)
     except (ValueError, RecursionError) as error:
         raise PayloadError("It is not JSON.") from error
     if not isinstance(payload, dict):

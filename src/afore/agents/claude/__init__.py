@@ -1,5 +1,6 @@
 """Claude Code: where its transcripts are."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from afore.base.environment import Environment
 
 # These hold no transcripts, and can hold thousands of files.
 _OTHER_FOLDERS = frozenset({"tool-results", "memory", "model-calls"})
+# It lies among the transcripts of a workflow's subagents, and repeats their results.
+_WORKFLOW_LOG = "journal.jsonl"
 
 
 def _roots(env: Environment) -> list[Path]:
@@ -18,7 +21,8 @@ def _roots(env: Environment) -> list[Path]:
 
 def _find(root: Path) -> Iterator[Transcript]:
     for path, status in files_under(root, (".jsonl",), skip=_OTHER_FOLDERS):
-        yield Transcript.of_file(path, status)
+        if os.path.basename(path) != _WORKFLOW_LOG:
+            yield Transcript.of_file(path, status)
 
 
 def _retention(env: Environment) -> Retention:

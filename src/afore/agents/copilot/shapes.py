@@ -14,7 +14,9 @@ BOOKKEEPING = frozenset({
     "session.workspace_file_changed", "skill.invoked", "subagent.completed",
     "subagent.configured", "subagent.deselected", "subagent.failed", "subagent.selected",
     "subagent.started", "system.message", "tool.execution_partial_result",
-    "tool.execution_progress",
+    "tool.execution_progress", "session.background_tasks_changed", "session.binary_asset",
+    "session.schedule_cancelled", "session.schedule_created", "session.usage_checkpoint",
+    "model.messages_snapshot",
 })  # fmt: skip
 """Types that repeat another entry, keep accounts, or hold text that comes in every session."""
 

@@ -66,4 +66,11 @@ def _status(path: str) -> os.stat_result | None:
     return status if stat.S_ISREG(status.st_mode) else None
 
 
-AGENT = Agent(name="cursor", title="Cursor", roots=_roots, find=_find, marks=("CURSOR_AGENT",))
+AGENT = Agent(
+    name="cursor",
+    title="Cursor",
+    roots=_roots,
+    find=_find,
+    marks=("CURSOR_AGENT",),
+    session_variable="CURSOR_CONVERSATION_ID",
+)

@@ -19,7 +19,7 @@ from afore.agents.dialects import (
 
 _EVENTS = {
     "sessionStart": Trigger.START,
-    "subagentStart": Trigger.SUBAGENT,
+    "subagentStart": Trigger.NOTHING,  # Its reply can allow or deny, but carries no text.
     "beforeSubmitPrompt": Trigger.PROMPT,
     "preToolUse": Trigger.BEFORE_TOOL,
     "postToolUse": Trigger.AFTER_TOOL,

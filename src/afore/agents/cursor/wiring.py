@@ -6,7 +6,6 @@ from afore.wiring.json_parts import Hooks, Member
 
 EVENTS = (
     "sessionStart",
-    "subagentStart",
     "beforeSubmitPrompt",
     "preToolUse",
     "postToolUse",

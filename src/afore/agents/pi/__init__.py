@@ -25,5 +25,6 @@ AGENT = Agent(
     roots=_roots,
     find=_find,
     marks=("PI_CODING_AGENT",),
+    session_variable="PI_SESSION_ID",
     resume="pi --session {id}",
 )
