@@ -125,3 +125,22 @@ def test_an_edit_that_would_reach_another_field_is_refused():
 def test_a_summary_that_would_not_be_read_as_one_is_refused():
     with pytest.raises(AforeError, match="summary"):
         set_summary(SAMPLE.encode(), "Status: done")
+
+
+@pytest.mark.parametrize("line", ["tags:\t[a]", "tags: [a]\t# why", "tags:\n\ufeff  - a"])
+def test_front_matter_that_can_be_read_is_edited_or_refused_in_a_sentence(line):
+    data = f"---\n{line}\n---\n# Title\n".encode()
+
+    if any(flaw.fatal for flaw in parse_record("x", data).flaws):
+        with pytest.raises(AforeError):
+            set_field(data, "tags", ["b"])
+    else:
+        assert record(set_field(data, "tags", ["b"])).tags == ("b",)
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda data: set_field(data, "tags", None), lambda data: set_title(data, "New")]
+)
+def test_a_nul_in_the_front_matter_stops_an_edit(edit):
+    with pytest.raises(AforeError, match="Line 3"):
+        edit(b"---\ntags: [a]\nnote: b\0c\n---\n# Title\n")

@@ -114,6 +114,14 @@ def test_servers_that_are_not_written_as_tables_can_be_joined(text):
     assert tomllib.loads(added)["mcp_servers"] == {"theirs": {"command": "x"}, "afore": SERVER}
 
 
+def test_a_heading_inside_a_long_string_is_not_afores_table():
+    before = b'hint = """\n[mcp_servers.afore]\n"""\n'
+
+    added = there_and_back(before, [Table("mcp_servers", "afore", SERVER)])
+
+    assert tomllib.loads(added)["hint"] == "[mcp_servers.afore]\n"
+
+
 QUOTED_MARK = "```\n<!-- afore:begin -->\n```\n"
 
 

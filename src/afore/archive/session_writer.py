@@ -88,6 +88,8 @@ class SessionWriter:
             data = event.text.encode()
         key, digest = _key_of(event.key), digest_of(data)
         known = self._known.get(key)
+        if event.exit_code and event.exit_code.bit_length() > 32:
+            event.exit_code = None  # No system has such a code, and SQLite may not hold it.
         if event.time is not None and 0 <= event.time < _LATEST_TIME:
             self._time = event.time
         if known is None and self._is_inherited(event, key, digest):

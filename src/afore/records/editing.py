@@ -50,9 +50,11 @@ def set_body(data: bytes, body: str) -> bytes:
 
 def _edit(data: bytes, changing: set[str], change: Callable[[str], str]) -> bytes:
     before = parse_record("", data)
-    if flaw := next((flaw for flaw in before.flaws if flaw.fatal), None):
-        raise AforeError(f"Line {flaw.line}: {flaw.message}", hint="Mend that line by hand first.")
     saved = decode_saved(data)
+    # Reading passes over a NUL in the front matter, but an edit works on the text as it is.
+    fatal = (flaw for flaw in before.flaws if flaw.fatal)
+    if flaw := next(fatal, None) or read_header(saved.text).flaw:
+        raise AforeError(f"Line {flaw.line}: {flaw.message}", hint="Mend that line by hand first.")
     edited = _saved_like(data, saved, change(saved.text))
     after = parse_record("", edited)
     # YAML has more shapes than an edit foresees (anchors, for one), so the result is read back.

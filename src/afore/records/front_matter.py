@@ -8,7 +8,7 @@ import yaml
 
 from afore.base.errors import AforeError
 from afore.records.fields import field_of
-from afore.records.header import Entry, Table, read_header
+from afore.records.header import LOADER, Entry, Table, read_header
 from afore.records.model import LinkType, Record
 from afore.records.vocabulary import plain
 
@@ -131,7 +131,7 @@ def _removed(source: str, table: Table, entry: Entry) -> str:
 def _with_comments(source: str, entry: Entry, edited: str) -> str:
     """`edited`, with the comments from inside the old value on lines of their own above it."""
     comments, reached = [], entry.start
-    for token in yaml.scan(source, yaml.BaseLoader):
+    for token in yaml.scan(source, LOADER):
         start, end = token.start_mark.index, token.end_mark.index
         if reached <= start <= entry.end and end > start:
             comments += re.findall(r"#.*\n", source[reached:start])

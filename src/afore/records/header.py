@@ -12,7 +12,7 @@ SIZE_LIMIT = 64_000
 DEPTH_LIMIT = 16
 ALIAS_LIMIT = 32
 # The base loader guesses no types: `no`, `3.10` and `0123` stay as they were written.
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 _OPENING = re.compile(r"(?:[ \t]*\n|<{7} .*\n)*[ \t]*---+[ \t]*\n")
 _CLOSING = re.compile(r"^(?: ?---+|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
@@ -129,7 +129,7 @@ class _Builder:
     def __init__(self, source: str, first_line: int) -> None:
         self._source = source
         self._first_line = first_line
-        self._events: Iterator[yaml.Event] = yaml.parse(source, _LOADER)
+        self._events: Iterator[yaml.Event] = yaml.parse(source, LOADER)
         self._anchors: dict[str | None, Value] = {}
         self._aliases = 0
         self._end = 0
