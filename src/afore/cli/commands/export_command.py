@@ -1,5 +1,6 @@
 """`afore export`. Each format is an option or a kind of ref, and one function here."""
 
+import json
 from typing import Any
 
 import click
@@ -9,7 +10,6 @@ from afore.actions.export_records import export_jsonl, export_vault
 from afore.actions.export_session import save_document, whole_session
 from afore.actions.list_sessions import SessionSelection
 from afore.base.errors import UsageError
-from afore.base.refs import SessionRef, parse_ref
 from afore.cli import options
 from afore.cli.console import Console
 from afore.records.model import Store
@@ -58,7 +58,9 @@ def command(  # noqa: PLR0913 - click's
     dry_run: bool,
     **filters: Any,  # noqa: ANN401 - click's
 ) -> None:
-    """Write records as a vault or JSON Lines, history as a bundle, or a session as Markdown.
+    """Write records, history or a session to files.
+
+    Records become a vault or JSON Lines, history a bundle, and a session Markdown.
 
     \b
     Examples:
@@ -101,14 +103,15 @@ def _export_jsonl(
         return
     for warning in result.warnings:
         console.warn(warning)
-    console.write_bytes(result.text.encode())
+    if console.wants_json:
+        items = [json.loads(line) for line in result.text.split("\n") if line]
+        console.report({"items": items}, lambda _, __: "")
+    else:
+        console.write_bytes(result.text.encode())
 
 
 def _export_session(console: Console, ref: str, output: str | None, *, dry_run: bool) -> None:
-    parsed = parse_ref(ref)
-    if not isinstance(parsed, SessionRef):
-        raise UsageError(f"export takes session:ID, and {ref} is not that.")
-    timeline = whole_session(console.env, parsed)
+    timeline = whole_session(console.env, ref)
     for warning in timeline.warnings:
         console.warn(warning)
     markdown = session_markdown(timeline)

@@ -4,7 +4,6 @@ import click
 
 from afore.actions.why import DEFAULT_LIMIT, split_lines, why
 from afore.base.errors import UsageError
-from afore.base.refs import SessionRef, parse_ref
 from afore.cli import options
 from afore.cli.console import Console
 from afore.render.why import render_why
@@ -35,12 +34,9 @@ def command(console: Console, /, path: str, at: str | None, limit: int) -> None:
 def _print_file(console: Console, path: str, at: str) -> None:
     from afore.actions.file_at import file_at  # noqa: PLC0415 - only --at replays
 
-    ref = parse_ref(at)
-    if not isinstance(ref, SessionRef):
-        raise UsageError(f"--at takes session:ID or session:ID@N, and {at!r} is neither.")
     if split_lines(console.env, path)[1]:
         raise UsageError("--at prints a whole file, so the path takes no line number.")
-    result = file_at(console.env, path, ref)
+    result = file_at(console.env, path, at)
     console.report(result, lambda _result, _style: "")
     if not console.wants_json:
         console.write_bytes(result.content.encode())
