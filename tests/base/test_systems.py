@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import sys
 from contextlib import closing
-from pathlib import PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
@@ -112,3 +112,22 @@ def test_a_program_called_git_in_the_repository_is_not_run(project):
     env = project.environment(PATH=f".:{os.environ['PATH']}")
 
     assert ask_git(env, project.root, "branch", "--show-current") == "main\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("command", [("sync", "--rebuild"), ("forget", "{ref}", "--yes")])
+def test_an_index_is_unmapped_before_it_is_removed_as_windows_demands(
+    project, monkeypatch, command
+):
+    session = ClaudeSession(project).prompt("quince")
+    project.spawn("sync")
+    remove, mapped = shutil.rmtree, []
+
+    def watched(folder, **options):
+        mapped.append(str(folder) in Path("/proc/self/maps").read_text())
+        remove(folder, **options)
+
+    monkeypatch.setattr(shutil, "rmtree", watched)
+    project.run(*(word.format(ref=session.ref) for word in command))
+
+    assert mapped == [False]

@@ -22,7 +22,8 @@ class HistoryIndex:
     """The index as it stood when it was opened."""
 
     schema: tantivy.Schema
-    shards: tuple[tantivy.Searcher, ...]
+    shards: list[tantivy.Searcher]
+    """Emptied on closing, which unmaps their files: Windows cannot remove a mapped one."""
     watermark: int
 
 
@@ -51,9 +52,11 @@ def _open(afore_home: Path, archive: str | None, cleanup: ExitStack) -> HistoryI
         return None
     try:
         shards = [_open_shard(index_folder(afore_home) / name, cleanup) for name in state.shards]
-        return HistoryIndex(shards[0].schema, tuple(s.searcher() for s in shards), state.watermark)
+        index = HistoryIndex(shards[0].schema, [s.searcher() for s in shards], state.watermark)
     except (ValueError, LookupError, TypeError, OSError):
         return None
+    cleanup.callback(index.shards.clear)
+    return index
 
 
 def _open_shard(folder: Path, cleanup: ExitStack) -> tantivy.Index:
