@@ -56,8 +56,10 @@ def test_all_that_the_records_cite_exists(shop):
     cited = {kind: re.findall(rf'"{kind}:(.+?)"', text) for kind in ("file", "commit", "session")}
 
     assert all(cited.values())
-    citing = [r for r in shop.json("list", "records")["items"] if r["freshness"] != "unchecked"]
-    assert [record["freshness"] for record in citing] == ["fresh"] * len(cited["file"])
+    records = shop.json("list", "records", "--status", "all")["items"]
+    citing = [(r["status"], r["freshness"]) for r in records if r["freshness"] != "unchecked"]
+    assert len(citing) == len(cited["file"])
+    assert set(citing) == {("active", "fresh"), ("candidate", "fresh"), ("retired", "changed")}
     for commit in cited["commit"]:
         assert shop.git("cat-file", "-t", commit) == "commit"
     for session in cited["session"]:

@@ -22,9 +22,11 @@ def test_a_record_from_a_prompt_quotes_it_with_agent_date_and_ref(project):
 def test_a_record_from_an_episode_is_a_lesson_without_secrets_or_home_paths(machine, project):
     token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
     session = ClaudeSession(project).prompt("go")
-    session.command(f"{machine.home}/bin/pytest {token}", "OSError: no /home/ann/x", exit_code=1)
+    # The second path crosses the length at which a command is cut.
+    command = f"{machine.home}/bin/pytest {token} --{'v' * 45}={machine.home}/x"
+    session.command(command, "OSError: no /home/ann/x", exit_code=1)
     session.edit(project.root / "cart.py", "old", "new")
-    session.command(f"{machine.home}/bin/pytest {token}", "ok")
+    session.command(command, "ok")
     [episode] = project.json("list", "episodes")["items"]
 
     added = project.json("add", "--from", episode["ref"])
@@ -33,6 +35,7 @@ def test_a_record_from_an_episode_is_a_lesson_without_secrets_or_home_paths(mach
     assert added["kind"] == "lesson"
     for part in (
         "~/bin/pytest [masked:",
+        "v=~/x`",
         "> OSError: no ~/x",
         "`cart.py`",
         "+new",

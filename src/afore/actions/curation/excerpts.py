@@ -5,8 +5,7 @@ import re
 from afore.actions.curation.quotations import (
     Quote,
     evidence_section,
-    lesson_text,
-    lesson_title,
+    lesson,
     shareable,
 )
 from afore.actions.episodes import EpisodeReader
@@ -72,10 +71,11 @@ def _from_history(history: History, session: Session, number: int, about: str) -
 def _from_episode(history: History, session: Session, episode: Episode) -> Excerpt:
     brief = EpisodeReader(history, session).brief(episode)
     quote = Quote(brief.ref, brief.error or "(no output)", brief.agent, brief.date)
+    title, body = lesson(history, session, brief, [quote])
     return Excerpt(
         ref=brief.ref,
-        title=shareable(history, session, lesson_title(brief)),
-        body=shareable(history, session, lesson_text(brief, [quote])),
+        title=title,
+        body=body,
         kind=Kind.LESSON,
         evidence=tuple(filter(None, (brief.ref, brief.verification))),
     )

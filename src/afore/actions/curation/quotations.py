@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 from datetime import date
+from functools import partial
 
 from afore.actions.episodes import EpisodeBrief, Fix
 from afore.actions.history import History
 from afore.base.secrets import mask
 from afore.base.text import clip, counted
-from afore.base.values import frozen
+from afore.base.values import frozen, replace
 from afore.history.stored import Session
 
 HEADING = "## Evidence"
@@ -50,8 +51,25 @@ def evidence_section(quotes: Iterable[Quote], speaker: str) -> str:
     return "\n\n".join([HEADING, *blocks])
 
 
-def lesson_text(episode: EpisodeBrief, quotes: Iterable[Quote]) -> str:
-    """The error, the fix and the verification. It has yet to be made `shareable`."""
+def lesson(
+    history: History, session: Session, episode: EpisodeBrief, quotes: Iterable[Quote]
+) -> tuple[str, str]:
+    """A record's title and text: the error, the fix and the verification."""
+    # Before anything is cut to length, as half a path could no longer be recognised.
+    shared = partial(shareable, history, session)
+    fixes = tuple(
+        replace(
+            fix, command=fix.command and shared(fix.command), diff=fix.diff and shared(fix.diff)
+        )
+        for fix in episode.fixes
+    )
+    episode = replace(
+        episode, command=shared(episode.command), error=shared(episode.error), fixes=fixes
+    )
+    return _lesson_title(episode), shared(_lesson_text(episode, quotes))
+
+
+def _lesson_text(episode: EpisodeBrief, quotes: Iterable[Quote]) -> str:
     command = _code(clip(episode.command, 100))
     changes = [_change(fix) for fix in episode.fixes]
     changes += [counted(episode.more_fixes, "more change")] * bool(episode.more_fixes)
@@ -69,7 +87,7 @@ def lesson_text(episode: EpisodeBrief, quotes: Iterable[Quote]) -> str:
     return "\n\n".join(blocks)
 
 
-def lesson_title(episode: EpisodeBrief) -> str:
+def _lesson_title(episode: EpisodeBrief) -> str:
     return clip(episode.error, 120) or f"{clip(episode.command, 100)} fails"
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from afore.actions.curation.quotations import (
     Quote,
     evidence_section,
-    lesson_text,
-    lesson_title,
+    lesson,
     shareable,
 )
 from afore.actions.earlier_fixes import fix_of
@@ -92,6 +91,7 @@ class Wording:
         error = shareable(history, fixed.session, fix.error)
         quotes = {one.id: self._error(one) for one in latest}
         shown = list(dict.fromkeys([quotes[fixed.id], *quotes.values()]))[:MOST_QUOTES]
+        draft, body = lesson(history, fixed.session, fix, shown)
         return Suggestion(
             id=failure.members[0].id,
             text=error,
@@ -102,8 +102,8 @@ class Wording:
             evidence=tuple(quote.ref for quote in quotes.values()),
             quotes=tuple(quotes.values()),
             fix=fix,
-            draft=shareable(history, fixed.session, lesson_title(fix)),
-            body=shareable(history, fixed.session, lesson_text(fix, shown)),
+            draft=draft,
+            body=body,
             cited=tuple(filter(None, [*(quote.ref for quote in shown), fix.verification])),
             ids=tuple(quotes),
             root=self._root,
