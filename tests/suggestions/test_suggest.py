@@ -2,6 +2,7 @@
 
 import pytest
 
+from afore.records.parsing import parse_record
 from afore.render.quoting import quoted
 from support.transcripts import ClaudeSession, CodexSession
 
@@ -41,6 +42,13 @@ def test_a_rule_said_once_is_quoted_without_the_request_around_it(project):
         {"ref": f"{session.ref}@3", "text": RULE, "agent": "claude", "date": "2026-03-01"}
     ]
     assert project.git("status", "--porcelain") == ""
+
+
+def test_a_rule_of_one_sentence_does_not_get_its_own_quote_for_a_summary(project):
+    say(project, RULE)
+    added = project.json("accept", items(project)[0]["id"])
+
+    assert parse_record("", project.read(added["path"]).encode()).record.summary == ""
 
 
 def test_rewordings_across_agents_are_one_suggestion_that_ranks_first_and_keeps_its_id(project):

@@ -13,7 +13,7 @@ _LABELS = (
     "|deciders?|decision makers|reviewers?|approvers?|consulted|informed|tags|type|version"
     "|supersedes|superseded by|technical story|tracking issue"
 )
-_METADATA_HEADING = re.compile(rf"(?i)(?:{_LABELS}|(?:table of )?contents|toc|metadata):?")
+_METADATA_HEADING = re.compile(rf"(?i)(?:{_LABELS}|(?:table of )?contents|toc|metadata|evidence):?")
 _BLOCK = re.compile(
     r"[ \t]*(?:<!--(?s:.*?)(?:-->|\Z)"
     r"|(?P<fence>`{3,}(?=[^`\n]*$)|~{3,})(?s:.*?)(?:\n[ \t]*(?P=fence).*|\Z))"

@@ -2,7 +2,8 @@
 
 A rule is a directive that is general: by an adverb ("always"), by its scope ("in this repo"), by a
 habitual present ("we rebase"), or by a bare noun ("don't add comments", against "don't add the
-comment"). A sentence's weights add up, and 1 is enough. The patterns are in RE2's syntax.
+comment"). A sentence's weights add up to one of its `traits`; 1 marks a plain rule. The patterns
+are in RE2's syntax.
 """
 
 from afore.records.model import Kind
@@ -131,6 +132,7 @@ _DIRECTIVES = (
 # The user has had to say it before.
 _COMPLAINTS = (
     Cue(1.25, r"\| (?:(?:can|could|would|will) you )?(?:stop|quit) \w+(?:ing|ign|in) [^|]"),
+    Cue(1.0, r" (?:if you (?:stopped|quit)|you to stop|you mind (?:always|never|not)) \w+ing "),
     Cue(0.75, r" you (?:keep|kept|always) \w+ [^|]"),
     Cue(0.5, r" (?:tired|sick) of you | (?:why|who) (?:did|do|told) you "),
     Cue(0.5, r"\| you \w+ [^|]*again \| "),

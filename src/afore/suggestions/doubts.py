@@ -2,42 +2,52 @@
 
 from afore.suggestions.lexicon import MUST, THINGS, Cue
 
-TEMPORARY = (
-    r" (?:for (?:now|today|the (?:moment|time being|demo|next \w+))|(?:just )?this (?:once|time)"
-    r"|right now|temporar\w+|throwaway|yet|at the moment|tonight|this (?:week|afternoon|morning)"
-    r"|(?:for|in|on|during) this (?:one|task|pr|run|session|change|commit|ticket|fix|spike"
-    r"|branch|case)"
-    r"|while (?:we|i) (?:are|am|\w+)|rest of the day"
-    r"|until (?:we|the|it|this|that|\w+day|tomorrow)|(?:just|only) today"
-    r"|\w+[^m ] today \|) "
-)
+BAR = -3
+"""A doubt of this weight rules a sentence out, whatever speaks for it."""
+
 TASK = (
     r"^\| (?:(?:can|could) you |i (?:need|want) (?:you to )?|let's )?"
-    r"(?:write|build|create|implement|add|make|design|generate|draft|need|want) (?:me )?an? "
+    r"(?:(?:write|build|create|implement|add|make|design|generate|draft|need|want) (?:me )?an?"
+    r"|(?:implement|refactor|port|review|investigate|rewrite|convert|set up) (?:the|this)) "
 )
 
 AGAINST = (
-    Cue(-3, TEMPORARY),
+    # Only for a while.
+    Cue(
+        BAR,
+        r" (?:for (?:now|today|the (?:moment|time being|demo|next \w+))|right now"
+        r"|(?:just )?this (?:once|time)|temporar\w+|throwaway|yet|at the moment|tonight"
+        r"|this (?:week|afternoon|morning)"
+        r"|(?:for|in|on|during) this (?:one|task|pr|run|session|change|commit|ticket|fix|spike"
+        r"|branch|case)"
+        r"|while (?:we|i) (?:are|am|\w+)|rest of the day"
+        r"|until (?:we|the|it|this|that|\w+day|tomorrow)|(?:just|only) today"
+        r"|\w+[^m ] today \|) ",
+    ),
     # Thinking aloud.
     Cue(
-        -3,
+        BAR,
         r" (?:maybe|perhaps|(?:we|i) (?:might|may)|might be|we could"
         r"|wonder\w*|not sure|could be"
         r"|ideal world|someday|at some point|wish|tempted|thinking (?:about|of)|what if|suppose"
         r"|imagine|hypothetically|undecided|not decided|leaning|torn|i think we|starting to think"
+        r"|ideally|not convinced|back and forth|eventually"
         r"|would be nice|should (?:never )?have \w+ed|part of me|if we) ",
     ),
     # Other people, and other times.
     Cue(
-        -3,
+        BAR,
         r" (?:used to (?:be|have|use|do)|(?:we|i|they) used to"
         r"|(?:last|old|previous|former) (?:job|company|team|lead|boss"
         r"|employer)|back (?:in|when|then)|(?:they|he|she|someone|people) (?:\w+ )?(?:told"
         r"|taught|said|says?|use|prefer)|according to|apparently|(?:docs?|guide|readme|article"
-        r"|book|linter|error|ad|tool|colleague) (?:says?|said|recommends?)|i (?:read|heard)) ",
+        r"|book|linter|error|ad|tool|colleague) (?:says?|said|recommends?)"
+        r"|i (?:read (?:that|somewhere)|heard)"
+        r"|(?:their|his|her) (?:\w+ )?(?:guide|docs|readme|rules?|policy)"
+        r"|thinks|reckons|my (?:colleague|coworker|friend)|(?:some|most|other) (?:teams|people)) ",
     ),
     Cue(
-        -3,
+        BAR,
         r" (?:lol|lmao|haha\w*|jk|kidding|note to self|/s|never mind|gonna|never say never"
         r"|no (?:worries|problem|rush|idea|thanks|luck)|not have (?:access|time|an?)"
         r"|not (?:worry|bother|know|care|think"
@@ -118,6 +128,7 @@ AGAINST = (
         r"| (?:just|only) (?:fix|explain|tell|look|answer) | no other |\| i am (?:on|in|still) "
         r"|^\| (?:file|not that|not this) \| ",
     ),
+    Cue(-1.5, r"\| (?:replace|add|switch|change|move|fix|remove|find|convert) (?:it|them|that) "),
     # One choice, one moment, or one spot in the code.
     Cue(
         -2,

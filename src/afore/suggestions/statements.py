@@ -1,42 +1,30 @@
 """The standing instructions in one prompt."""
 
+import math
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
-
-import re2
 
 from afore.records.model import Kind
 from afore.records.similarity import terms
-from afore.suggestions import cues, doubts
-from afore.suggestions.clauses import clauses_of
-from afore.suggestions.lexicon import Cue
-from afore.suggestions.prose import Sentence, own_sentences
+from afore.suggestions.odds import chance, fitted_weights
+from afore.suggestions.prose import Sentence
+from afore.suggestions.traits import Reading, readings_of
 
-ENOUGH = 1.0
+ENOUGH = 0.65
 ENOUGH_IF_REPEATED = 0.5
 
-_Matcher = Callable[[str], list[Cue]]
-
-_DFA_BYTES = 64 << 20
+_ENOUGH_WITHOUT_CUE = 0.75
+"""Higher, since most of what people type has no cue and hardly any of that is a rule."""
+_FAINT_CUE = 0.5
 _KINDS = (Kind.REJECTED, Kind.PREFERENCE, Kind.DECISION)
 
-_QUESTION = re.compile(
-    r"\| (?:(?:how|why|what|which|who|where|when) (?:do|does|did|is|are|should|would|can|come|to)"
-    r"|(?:do|did|should|shall|can|are|have) (?:we|i)(?! said)"
-    r"|(?:is|does|are) (?:it|this|there|that)) "
-    r"|^\| (?:is|are|does|whats|what's|which|why|how) (?!not |forbidden|better|important)"
-)
-_POLITE_ORDER = re.compile(r"\| (?:can|could|would|will) you (?!explain|tell|check|see|find|show)")
 _LEANS_BACK = re.compile(
     r"^\| (?:it|they|that|those|otherwise|ever|instead) |^\| (?:\S+ ){1,3}(?:it|them|that|those) "
     r"| instead \| "
 )
 _GOES_ON = re.compile(r"^\| (?:it|they|otherwise|ever|always|use|leave them) | instead \| ")
 _FORBIDS = re.compile(r" (?:not|never|no|stop|quit|avoid|you keep|tried|dead end) ")
-_BARE_NOUN, _TASK = re.compile(cues.BARE_NOUN), re.compile(doubts.TASK)
-_TEMPORARY = re.compile(doubts.TEMPORARY)
 _PREAMBLE = re.compile(
     r"(?i)(?:(?:no+|nope|nah|ugh|again|wrong|right|well|look|stop)[,.!:]+\s+"
     r"|(?:ok(?:ay)?|yeah|oh|and|also|btw|so|uh|um|hey|please|pls|one more thing)[,.!:]*\s+)*"
@@ -55,19 +43,15 @@ class _Weighed(NamedTuple):
     sentence: Sentence
     clauses: str
     weight: float
-    kinds: frozenset[Kind | None] = frozenset()
+    kinds: frozenset[Kind | None]
 
 
 def statements_in(prompt: str) -> list[Statement]:
     """Those that weigh at least `ENOUGH_IF_REPEATED`, in order."""
-    weighed = [_weigh(sentence) for sentence in own_sentences(prompt)]
-    if not any(one.weight >= ENOUGH_IF_REPEATED for one in weighed):
+    readings = readings_of(prompt)
+    if not any(one.traits for one in readings):
         return []
-    # Beside a request for something new, or a "for now", a directive is mostly about that task.
-    is_task = any(_TASK.match(one.clauses) for one in weighed)
-    discount = 0.5 * is_task + 0.5 * any(_TEMPORARY.search(one.clauses) for one in weighed)
-    found = (_statement(passage, discount * _is_brief(passage)) for passage in _passages(weighed))
-    return [statement for statement in found if statement.weight >= ENOUGH_IF_REPEATED]
+    return [_statement(passage) for passage in _passages([_weigh(one) for one in readings])]
 
 
 def headline(text: str) -> str:
@@ -80,34 +64,33 @@ def headline(text: str) -> str:
 
 def record_text(text: str) -> str:
     """The headline. If the first sentence is a whole rule, the second goes on a line below it."""
-    first, *rest = own_sentences(text) or [Sentence(text, text, 0)]
-    if rest and _weigh(first).weight >= ENOUGH and len(rest[0].text.split()) > 2:
-        return f"{headline(first.text)}\n{' '.join(sentence.text for sentence in rest)}"
+    readings = readings_of(text)
+    rest = [one.sentence.text for one in readings[1:]]
+    if rest and _weigh(readings[0]).weight >= ENOUGH and len(rest[0].split()) > 2:
+        return f"{headline(readings[0].sentence.text)}\n{' '.join(rest)}"
     return headline(text)
 
 
-def _weigh(sentence: Sentence) -> _Weighed:
-    clauses = clauses_of(sentence.own)
-    cues_for, cues_against = _matchers()
-    found = cues_for(clauses)
-    if not found:
-        return _Weighed(sentence, clauses, 0)
-    weight = sum(cue.weight for cue in (*found, *cues_against(clauses)))
-    if weight > 0 and _BARE_NOUN.search(clauses):
-        weight += 0.5
-    if _is_question(sentence, clauses):
-        weight = -1
-    return _Weighed(sentence, clauses, weight, frozenset(cue.kind for cue in found))
+def weight_of(reading: Reading, weights: Mapping[str, float]) -> float:
+    """The sentence's chance of being a rule; 0 if that is slight, and -1 if it is barred."""
+    if not reading.traits:
+        return -reading.is_barred
+    weight = chance(reading.traits, weights)
+    if not reading.kinds:
+        return weight if weight >= _ENOUGH_WITHOUT_CUE else 0
+    if weight >= ENOUGH or reading.is_plain:
+        return max(weight, ENOUGH)
+    # The weights were fitted on turns said once. A cue that comes back is evidence of its own.
+    return max(weight, ENOUGH_IF_REPEATED) if reading.cue_weight >= _FAINT_CUE else 0
 
 
-def _is_question(sentence: Sentence, clauses: str) -> bool:
-    if sentence.own.rstrip("!").endswith("?"):
-        return not _POLITE_ORDER.match(clauses)
-    return bool(_QUESTION.search(clauses))
+def _weigh(reading: Reading) -> _Weighed:
+    weight = weight_of(reading, fitted_weights())
+    return _Weighed(reading.sentence, reading.clauses, weight, reading.kinds)
 
 
 def _passages(weighed: Sequence[_Weighed]) -> Iterator[Sequence[_Weighed]]:
-    """Each sentence with a cue, together with a neighbour that belongs to the same rule."""
+    """Each sentence of some weight, together with a neighbour that belongs to the same rule."""
     taken = -1
     for at, one in enumerate(weighed):
         if at <= taken or one.weight <= 0:
@@ -136,32 +119,12 @@ def _continues(first: _Weighed, second: _Weighed) -> bool:
     return bool(not is_whole or shared or offers_another or _LEANS_BACK.search(second.clauses))
 
 
-def _is_brief(passage: Sequence[_Weighed]) -> bool:
-    """Whether it speaks to the agent, as a task's details do, and not of the team's ways."""
-    return not any(re.search(r" (?:we|our|repo|project|codebase) ", one.clauses) for one in passage)
-
-
-def _statement(passage: Sequence[_Weighed], discount: float) -> Statement:
+def _statement(passage: Sequence[_Weighed]) -> Statement:
     kinds = {kind for one in passage for kind in one.kinds}
+    # A rule said twice over is the surer for it, but two faint sentences stay faint.
+    doubt = math.prod(1 - one.weight for one in passage if one.weight >= ENOUGH)
     return Statement(
         " ".join(one.sentence.text for one in passage),
-        sum(one.weight for one in passage) - discount,
+        max(1 - doubt, *(one.weight for one in passage)),
         next((kind for kind in _KINDS if kind in kinds), Kind.CONSTRAINT),
     )
-
-
-@cache
-def _matchers() -> tuple[_Matcher, _Matcher]:
-    return _one_pass(cues.FOR), _one_pass(doubts.AGAINST)
-
-
-def _one_pass(table: Sequence[Cue]) -> _Matcher:
-    """Tries all patterns at once, since a large history has 100,000 sentences."""
-    options = re2.Options()
-    options.max_mem = _DFA_BYTES
-    options.encoding = re2.Options.Encoding.LATIN1
-    patterns = re2.Set.SearchSet(options)
-    for cue in table:
-        patterns.Add(cue.pattern.encode())
-    patterns.Compile()
-    return lambda clauses: [table[n] for n in patterns.Match(clauses.encode()) or ()]

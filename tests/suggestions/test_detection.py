@@ -1,0 +1,47 @@
+"""Which sentences are taken for rules, and that the shipped weights are the fitted ones."""
+
+import pytest
+
+from afore.suggestions.odds import fitted_weights
+from afore.suggestions.statements import ENOUGH, statements_in
+from bench.turns_fit import fit, read_batches
+
+
+def rules(prompt):
+    return [said.text for said in statements_in(prompt) if said.weight >= ENOUGH]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Always restart the worker after a deploy.",
+        "Never fix a failing test by deleting it.",
+        "From now on answer in German.",
+        "We use Foo, not Bar.",
+        "We tried Redis and dropped it.",
+        "Route names are kebab-case.",
+    ],
+)
+def test_plain_forms_and_facts_about_the_code_are_rules(prompt):
+    assert rules(prompt) == [prompt]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Customers must confirm their email before the first order.",
+        "Fixtures are failing since yesterday.",
+        "My colleague thinks we should always squash.",
+        "do you always pin versions",
+        "Mach bitte die Tests wieder grün",
+        "",
+    ],
+)
+def test_requirements_reports_hearsay_and_questions_are_no_rules(prompt):
+    assert rules(prompt) == []
+
+
+def test_the_shipped_weights_are_what_the_training_turns_give():
+    fitted = fit([example for batch in read_batches().values() for example in batch])
+
+    assert fitted_weights() == pytest.approx(fitted, abs=0.011)
