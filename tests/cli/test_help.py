@@ -25,7 +25,8 @@ def parse(machine, arguments):
 def test_every_command_has_examples_that_it_would_accept(machine, command):
     text = machine.run(*command.split(), "--help").stdout
     lines = text.partition("Examples:\n")[2].partition("\n\n")[0].splitlines()
-    examples = [words[1:] for words in map(shlex.split, lines) if words[0] == "afore"]
+    unredirected = (shlex.split(line.partition(" >")[0]) for line in lines)
+    examples = [words[1:] for words in unredirected if words[0] == "afore"]
 
     assert any(command.split()[-1] in example for example in examples)
     for example in examples:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import click
 
 from afore import __version__
+from afore.cli import completing
 from afore.cli.console import Console
 from afore.cli.lazy import LazyCommands
 
 _SECTIONS = {
     "Recall": ("search", "show", "recap", "why", "context", "list", "web"),
     "Keep records and experiments": ("add", "edit", "suggest", "accept", "retire", "check", "run"),
-    "Set up": ("setup", "sync", "init", "import", "export", "forget"),
+    "Set up": ("setup", "sync", "init", "import", "export", "forget", "completion"),
     "Examine": ("doctor", "stats", "eval"),
     "Called by agents": ("hook", "mcp"),
 }
@@ -40,7 +41,13 @@ class _Program(click.Group):
     ),
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-@click.option("-C", "folder", metavar="DIR", help="Run as if started in DIR.")
+@click.option(
+    "-C",
+    "folder",
+    metavar="DIR",
+    help="Run as if started in DIR.",
+    shell_complete=completing.folders,
+)
 @click.version_option(__version__, prog_name="afore")
 @click.pass_obj
 def afore(console: Console, folder: str | None) -> None:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
+from afore.cli import completing
 from afore.cli.console import Console
 from afore.index.records.filters import LIVE
 from afore.records.model import Importance, Kind, Status, Store
@@ -63,7 +64,12 @@ project = click.option("--project", metavar="NAME", help="Look in this project, 
 since = click.option("--since", metavar="DATE", help="From this local day: 2026-05-10, 7d.")
 until = click.option("--until", metavar="DATE", help="Up to and including this local day.")
 agent = click.option(
-    "--agent", "agents", metavar="NAME", multiple=True, help="Sessions of this agent."
+    "--agent",
+    "agents",
+    metavar="NAME",
+    multiple=True,
+    help="Sessions of this agent.",
+    shell_complete=completing.agents,
 )
 
 
@@ -78,7 +84,12 @@ def record_filters(function: Function) -> Function:
         help="Records with this status. By default, active and candidate.",
     )
     for option in (
-        click.option("--collection", metavar="DIR", help="Records in this folder's nested .afore."),
+        click.option(
+            "--collection",
+            metavar="DIR",
+            help="Records in this folder's nested .afore.",
+            shell_complete=completing.folders,
+        ),
         _members("--store", "stores", Store, "Records in this store."),
         status,
         _members("--importance", "importances", Importance, "Records of this importance."),

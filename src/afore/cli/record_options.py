@@ -2,7 +2,7 @@
 
 import click
 
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.options import Function
 from afore.records.model import Importance, Kind, Store
 
@@ -32,7 +32,12 @@ def fields(function: Function) -> Function:
         click.option("--review-by", metavar="DATE", help="When to look at it again."),
         click.option("--link", "links", multiple=True, metavar="TYPE:ID", help="Link to a record."),
         click.option("--store", type=options.one_of(Store), help="Keep it in this store."),
-        click.option("--collection", metavar="DIR", help="Keep it in this folder's .afore."),
+        click.option(
+            "--collection",
+            metavar="DIR",
+            help="Keep it in this folder's .afore.",
+            shell_complete=completing.folders,
+        ),
     ]
     for option in reversed(listed):
         function = option(function)

@@ -9,7 +9,7 @@ from afore.actions.list_records import CANDIDATES, ListedRecord, list_records
 from afore.actions.suggest import accept_suggestion, names_suggestion, suggest
 from afore.actions.suggesting.wording import Suggestion
 from afore.base.errors import UsageError
-from afore.cli import options, record_options
+from afore.cli import completing, options, record_options
 from afore.cli.console import Console
 from afore.cli.review_queue import review
 from afore.render.labels import render_candidates
@@ -17,7 +17,7 @@ from afore.render.writes import render_added, render_revised
 
 
 @click.command("accept")
-@click.argument("refs", metavar="[ID]...", nargs=-1)
+@click.argument("refs", metavar="[ID]...", nargs=-1, shell_complete=completing.records)
 @options.limit(None)
 @record_options.consent
 @options.reporting

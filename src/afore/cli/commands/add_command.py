@@ -7,7 +7,7 @@ import click
 from afore.actions.add import add
 from afore.base.errors import UsageError
 from afore.base.text import decode_saved
-from afore.cli import options, record_options
+from afore.cli import completing, options, record_options
 from afore.cli.console import Console
 from afore.cli.typing_in import from_editor, standard_input
 from afore.render.writes import render_added
@@ -17,7 +17,13 @@ from afore.render.writes import render_added
 @click.argument("text", required=False)
 @record_options.fields
 @click.option("--from", "source", metavar="REF", help="Make it from this event or attempt.")
-@click.option("--supersedes", multiple=True, metavar="ID", help="A record that this one replaces.")
+@click.option(
+    "--supersedes",
+    multiple=True,
+    metavar="ID",
+    help="A record that this one replaces.",
+    shell_complete=completing.records,
+)
 @click.option("--id", "record_id", metavar="ID", help="Default: made from the title.")
 @click.option("--candidate", is_flag=True, help="Save it for review, not as a rule.")
 @click.option("--quote", metavar="WORDS", help="For agents: the user's own words that say this.")

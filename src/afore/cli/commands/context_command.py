@@ -6,7 +6,7 @@ import click
 
 from afore.actions.context import PackRequest, context
 from afore.base.text import counted
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.console import Console
 from afore.packs.routes import DEFAULT_TASK
 from afore.render.context import render_context
@@ -17,7 +17,14 @@ from afore.render.context import render_context
 @click.option(
     "--task", default=DEFAULT_TASK, show_default=True, metavar="NAME", help="The sort of work."
 )
-@click.option("--path", "paths", metavar="PATH", multiple=True, help="A file or folder to work on.")
+@click.option(
+    "--path",
+    "paths",
+    metavar="PATH",
+    multiple=True,
+    help="A file or folder to work on.",
+    shell_complete=completing.files,
+)
 @click.option("--profile", "profiles", metavar="NAME", multiple=True, help="Add this profile.")
 @click.option("--budget", type=int, metavar="TOKENS", help="In place of the task's own budget.")
 @click.option("--explain", is_flag=True, help="Say why each record is in or out.")

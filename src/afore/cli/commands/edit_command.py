@@ -8,7 +8,7 @@ from afore.actions.curation.changes import CLEARABLE, RecordChanges
 from afore.actions.edit import edit, file_of
 from afore.actions.give_feedback import clear_feedback, give_feedback, reject
 from afore.base.errors import UsageError
-from afore.cli import options, record_options
+from afore.cli import completing, options, record_options
 from afore.cli.console import Console
 from afore.cli.options import Function
 from afore.cli.typing_in import from_editor, standard_input
@@ -29,7 +29,7 @@ def _list_options(function: Function) -> Function:
 
 
 @click.command("edit")
-@click.argument("ref", metavar="ID")
+@click.argument("ref", metavar="ID", shell_complete=completing.records)
 @click.option("--title", help="The heading. The id stays.")
 @click.option("--summary", help="The first paragraph.")
 @record_options.fields

@@ -6,7 +6,7 @@ import click
 
 from afore.actions.evaluate import EvalThresholds, evaluate, questions_from_misses
 from afore.base.errors import UsageError
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.console import Console
 from afore.render.evaluation import render_evaluation, render_gathered
 
@@ -14,7 +14,7 @@ _RATE = click.FloatRange(0, 1)
 
 
 @click.command("eval")
-@click.argument("file", required=False)
+@click.argument("file", required=False, shell_complete=completing.files)
 @click.option("--personal", is_flag=True, help="Also search history, personal and global records.")
 @click.option("--save", metavar="NAME", help="Keep this run as a baseline, in .afore/baselines.")
 @click.option("--against", metavar="NAME", help="Fail if any question fell since this baseline.")

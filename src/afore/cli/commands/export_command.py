@@ -10,7 +10,7 @@ from afore.actions.export_records import export_jsonl, export_vault
 from afore.actions.export_session import save_document, whole_session
 from afore.actions.list_sessions import SessionSelection
 from afore.base.errors import UsageError
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.console import Console
 from afore.records.model import Store
 from afore.render.bundles import render_exported
@@ -20,8 +20,18 @@ from afore.render.session_markdown import session_markdown
 
 @click.command("export")
 @click.argument("ref", required=False)
-@click.option("--history", metavar="FILE", help="Write history to FILE as a bundle.")
-@click.option("--vault", metavar="DIR", help="Write records to DIR as an Obsidian vault.")
+@click.option(
+    "--history",
+    metavar="FILE",
+    help="Write history to FILE as a bundle.",
+    shell_complete=completing.files,
+)
+@click.option(
+    "--vault",
+    metavar="DIR",
+    help="Write records to DIR as an Obsidian vault.",
+    shell_complete=completing.folders,
+)
 @click.option(
     "--jsonl",
     metavar="[FILE]",
@@ -36,9 +46,20 @@ from afore.render.session_markdown import session_markdown
     multiple=True,
     help="Records of this store. By default, the project's.",
 )
-@click.option("--output", "-o", metavar="FILE", help="Write the Markdown to FILE, not to stdout.")
+@click.option(
+    "--output",
+    "-o",
+    metavar="FILE",
+    help="Write the Markdown to FILE, not to stdout.",
+    shell_complete=completing.files,
+)
 @options.agent
-@click.option("--file", metavar="PATH", help="Sessions that read or edited this file.")
+@click.option(
+    "--file",
+    metavar="PATH",
+    help="Sessions that read or edited this file.",
+    shell_complete=completing.files,
+)
 @options.since
 @options.until
 @click.option("--project", metavar="NAME", help="Sessions of this project. By default, of all.")

@@ -11,7 +11,7 @@ from afore.actions.forget_records import ForgetMode, UnwantedRecords, forget_rec
 from afore.base.errors import UsageError
 from afore.base.refs import RecordRef, SessionRef, parse_ref
 from afore.base.values import frozen
-from afore.cli import options, record_options
+from afore.cli import completing, options, record_options
 from afore.cli.console import Console
 from afore.render.forgetting import render_forgetting
 from afore.render.forgotten_records import render_forgotten_phrase, render_forgotten_records
@@ -30,7 +30,7 @@ class _Terms:
 
 
 @click.command("forget")
-@click.argument("refs", metavar="[REF]...", nargs=-1)
+@click.argument("refs", metavar="[REF]...", nargs=-1, shell_complete=completing.records)
 @click.option("--project", metavar="NAME", help="Every session of this project.")
 @click.option("--phrase", metavar="TEXT", help="These exact words, in any letter case.")
 @click.option("--excluded", is_flag=True, help="What is stored of all that config.toml excludes.")

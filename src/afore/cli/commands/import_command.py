@@ -11,7 +11,7 @@ from afore.actions.import_records import import_records
 from afore.actions.importing.finding import find_importable
 from afore.archive.bundle_file import is_bundle
 from afore.base.errors import UsageError
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.console import Console
 from afore.importers.registry import FORMATS
 from afore.records.model import Store
@@ -20,7 +20,7 @@ from afore.render.importing import render_found, render_import
 
 
 @click.command("import")
-@click.argument("path", required=False)
+@click.argument("path", required=False, shell_complete=completing.files)
 @click.option(
     "--format",
     "source_format",

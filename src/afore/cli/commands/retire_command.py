@@ -5,15 +5,20 @@ from typing import Any
 import click
 
 from afore.actions.lifecycle import retire
-from afore.cli import options, record_options
+from afore.cli import completing, options, record_options
 from afore.cli.console import Console
 from afore.render.writes import render_revised
 
 
 @click.command("retire")
-@click.argument("refs", metavar="ID...", nargs=-1, required=True)
+@click.argument("refs", metavar="ID...", nargs=-1, required=True, shell_complete=completing.records)
 @click.option("--reason", metavar="TEXT", help="Why. It is kept in the file.")
-@click.option("--by", metavar="ID", help="The active record that replaces them.")
+@click.option(
+    "--by",
+    metavar="ID",
+    help="The active record that replaces them.",
+    shell_complete=completing.records,
+)
 @record_options.consent
 @options.reporting
 def command(console: Console, /, refs: tuple[str, ...], **given: Any) -> None:  # noqa: ANN401 - click's

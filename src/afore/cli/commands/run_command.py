@@ -7,7 +7,7 @@ import click
 from afore.actions.runs.evaluating import ManualVerdict
 from afore.actions.runs.recording import finish_run, score_attempt, start_run, try_proposal
 from afore.actions.runs.replaying import INCUMBENT, compare_policies, replay_run
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.console import Console
 from afore.cli.evaluator_options import Evaluating, evaluating, take_evaluator
 from afore.render.run_writes import render_recorded
@@ -16,7 +16,9 @@ from afore.runs.model import MANUAL, Goal
 from afore.runs.policies import POLICIES
 from afore.runs.replay import ReplayTerms
 
-_run = click.option("--run", metavar="ID", help="Default: the only open run.")
+_run = click.option(
+    "--run", metavar="ID", help="Default: the only open run.", shell_complete=completing.runs
+)
 _POLICY = options.one_of(POLICIES)
 
 
@@ -118,7 +120,7 @@ def score(console: Console, /, attempt: str, **given: Any) -> None:  # noqa: ANN
 
 
 @command.command("finish")
-@click.argument("named", metavar="[RUN]", required=False)
+@click.argument("named", metavar="[RUN]", required=False, shell_complete=completing.runs)
 @_run
 @options.dry_run
 @options.reporting
@@ -137,7 +139,7 @@ def finish(console: Console, /, named: str | None, run: str | None, *, dry_run: 
 
 
 @command.command("replay")
-@click.argument("run")
+@click.argument("run", shell_complete=completing.runs)
 @click.option("--policy", type=_POLICY, required=True)
 @_terms
 @options.reporting

@@ -6,7 +6,7 @@ import click
 
 from afore.actions.finding.hits import SearchFilter
 from afore.actions.search import DEFAULT_LIMIT
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.console import Console
 from afore.cli.searching import SOURCES, run_search
 from afore.history.events import EventKind
@@ -20,7 +20,10 @@ _SEARCHED_EVENTS = [k for k in EventKind if k not in (EventKind.CONTEXT, EventKi
 @options.since
 @options.until
 @click.option(
-    "--file", metavar="PATH", help="Records for this file; sessions that read or edited it."
+    "--file",
+    metavar="PATH",
+    help="Records for this file; sessions that read or edited it.",
+    shell_complete=completing.files,
 )
 @options.project
 @options.all_projects

@@ -5,14 +5,14 @@ from functools import partial
 import click
 
 from afore.actions.setup import setup
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.console import Console
 from afore.cli.progress import progress_bar
 from afore.render.setup import render_changes, render_outcome, render_setup
 
 
 @click.command("setup")
-@click.argument("agents", metavar="[AGENT]...", nargs=-1)
+@click.argument("agents", metavar="[AGENT]...", nargs=-1, shell_complete=completing.agents)
 @click.option("--project", is_flag=True, help="Write this repository's files, for the whole team.")
 @click.option("--undo", is_flag=True, help="Take out what setup put in. History and records stay.")
 @click.option("--apply", is_flag=True, help="Write without asking.")

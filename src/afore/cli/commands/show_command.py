@@ -8,14 +8,14 @@ import click
 from afore.actions.show import show
 from afore.actions.show_session import AROUND_EVENTS, PAGE_EVENTS, SessionPage
 from afore.actions.usage_log import note_open
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.console import Console
 from afore.history.events import EventKind
 from afore.render.show import render_shown
 
 
 @click.command("show")
-@click.argument("ref")
+@click.argument("ref", shell_complete=completing.records)
 @click.option(
     "--event",
     "--kind",

@@ -6,7 +6,7 @@ import click
 
 from afore.actions.meaning.syncing import SemanticRequest
 from afore.actions.sync import sync
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.console import Console
 from afore.cli.progress import counting, progress_bar
 from afore.render.sync import render_sync
@@ -19,7 +19,12 @@ from afore.render.sync import render_sync
     default=None,
     help="Search by meaning too from now on, or stop. It fetches a model of 23 MB, once.",
 )
-@click.option("--model", metavar="DIR", help="Turn that on with the model in this folder.")
+@click.option(
+    "--model",
+    metavar="DIR",
+    help="Turn that on with the model in this folder.",
+    shell_complete=completing.folders,
+)
 @options.dry_run
 @options.reporting
 def command(

@@ -4,13 +4,13 @@ import click
 
 from afore.actions.why import DEFAULT_LIMIT, split_lines, why
 from afore.base.errors import UsageError
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.console import Console
 from afore.render.why import render_why
 
 
 @click.command("why")
-@click.argument("path", metavar="PATH[:LINE[-LINE]]")
+@click.argument("path", metavar="PATH[:LINE[-LINE]]", shell_complete=completing.files)
 @click.option(
     "--at", metavar="REF", help="Print the file as it was at this event, or this session's end."
 )

@@ -5,14 +5,19 @@ from typing import Any
 import click
 
 from afore.actions.list_deliveries import list_deliveries
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.console import Console
 from afore.render.deliveries import render_deliveries
 
 
 @click.command("deliveries")
 @click.option("--session", metavar="ID", help="To this session. The start of its id will do.")
-@click.option("--record", metavar="ID", help="In which this record was sent, cut or a near miss.")
+@click.option(
+    "--record",
+    metavar="ID",
+    help="In which this record was sent, cut or a near miss.",
+    shell_complete=completing.records,
+)
 @options.all_projects
 @options.limit(30)
 @options.reporting

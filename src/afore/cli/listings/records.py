@@ -6,7 +6,7 @@ import click
 
 from afore.actions.list_records import CANDIDATES, list_records
 from afore.base.periods import parse_period
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.console import Console
 from afore.index.records.filters import RecordFilter
 from afore.render.labels import render_candidates
@@ -15,7 +15,12 @@ from afore.render.records import render_records
 
 @click.command("records")
 @options.record_filters
-@click.option("--file", metavar="PATH", help="That apply to this file, or cite it.")
+@click.option(
+    "--file",
+    metavar="PATH",
+    help="That apply to this file, or cite it.",
+    shell_complete=completing.files,
+)
 @click.option("--stale", is_flag=True, help="Whose cited code has changed or is missing.")
 @options.since
 @options.until

@@ -5,14 +5,19 @@ from typing import Any
 import click
 
 from afore.actions.list_sessions import SessionSelection, list_sessions
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.console import Console
 from afore.render.sessions import render_sessions
 
 
 @click.command("sessions")
 @options.agent
-@click.option("--file", metavar="PATH", help="Sessions that read or edited this file.")
+@click.option(
+    "--file",
+    metavar="PATH",
+    help="Sessions that read or edited this file.",
+    shell_complete=completing.files,
+)
 @options.since
 @options.until
 @options.project

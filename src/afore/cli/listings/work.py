@@ -7,7 +7,7 @@ import click
 from afore.actions.list_projects import list_projects
 from afore.actions.list_sessions import SessionSelection
 from afore.actions.list_work import list_commits, list_episodes, list_plans
-from afore.cli import options
+from afore.cli import completing, options
 from afore.cli.console import Console
 from afore.render.work import render_commits, render_episodes, render_plans, render_projects
 
@@ -21,7 +21,12 @@ def _selecting(function: options.Function) -> options.Function:
         options.project,
         options.until,
         options.since,
-        click.option("--file", metavar="PATH", help="Of sessions that read or edited this file."),
+        click.option(
+            "--file",
+            metavar="PATH",
+            help="Of sessions that read or edited this file.",
+            shell_complete=completing.files,
+        ),
         options.agent,
     ):
         function = option(function)
