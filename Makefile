@@ -7,16 +7,17 @@ QUESTION := why did we stop using floats for prices?
 
 INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: help demo test faults e2e lint bench pins
+.PHONY: help demo test faults e2e lint bench generated pins
 
 help:
-	@echo "make demo    search the bundled sample, in a scratch home under .demo/"
-	@echo "make test    run the tests; ARGS goes to pytest"
-	@echo "make faults  kill afore 200 times at work, and try every other fault (Linux)"
-	@echo "make e2e     run real agents against a mock model; AGENTS picks some, see e2e/README.md"
-	@echo "make lint    check style, types, layers and the project's own records"
-	@echo "make bench   time afore beside its peers; ARGS goes to python -m bench.speed"
-	@echo "make pins    rewrite constraints.txt; ARGS=--upgrade takes the newest versions"
+	@echo "make demo       search the bundled sample, in a scratch home under .demo/"
+	@echo "make test       run the tests; ARGS goes to pytest"
+	@echo "make faults     kill afore 200 times at work, and try every other fault (Linux)"
+	@echo "make e2e        run real agents against a mock model; AGENTS picks some, see e2e/README.md"
+	@echo "make lint       check style, types, layers and the project's own records"
+	@echo "make bench      time afore beside its peers; ARGS goes to python -m bench.speed"
+	@echo "make generated  rewrite docs/reference.md, and add to the snapshot of the public surface"
+	@echo "make pins       rewrite constraints.txt; ARGS=--upgrade takes the newest versions"
 
 demo: $(VENV)/.installed
 	@rm -rf .demo
@@ -43,13 +44,17 @@ e2e: $(VENV)/.installed-dev
 lint: $(VENV)/.installed-dev
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
-	"$(BIN)/mypy" src bench sample
+	"$(BIN)/mypy" src bench sample scripts
 	"$(BIN)/lint-imports"
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
 		HOME="$$scratch" AFORE_HOME="$$scratch/.afore" "$(BIN)/afore" check
 
 bench: $(VENV)/pyvenv.cfg
 	"$(BIN)/python" -m bench.speed $(ARGS)
+
+generated: $(VENV)/.installed-dev
+	"$(BIN)/python" -m scripts.reference
+	"$(BIN)/python" -m scripts.surface
 
 # --universal resolves once for every system and every Python from 3.11 on.
 pins: $(VENV)/pyvenv.cfg
