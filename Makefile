@@ -7,13 +7,14 @@ QUESTION := why did we stop using floats for prices?
 
 INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: help demo test faults e2e lint bench generated pins
+.PHONY: help demo test faults e2e installs lint bench generated pins
 
 help:
 	@echo "make demo       search the bundled sample, in a scratch home under .demo/"
 	@echo "make test       run the tests; ARGS goes to pytest"
 	@echo "make faults     kill afore 200 times at work, and try every other fault (Linux)"
 	@echo "make e2e        run real agents against a mock model; AGENTS picks some, see e2e/README.md"
+	@echo "make installs   install a wheel and a git URL with pip, pipx and uv, and try each"
 	@echo "make lint       check style, types, layers and the project's own records"
 	@echo "make bench      time afore beside its peers; ARGS goes to python -m bench.speed"
 	@echo "make generated  rewrite docs/reference.md, and add to the snapshot of the public surface"
@@ -40,6 +41,9 @@ faults: $(VENV)/.installed-dev
 
 e2e: $(VENV)/.installed-dev
 	"$(BIN)/pytest" e2e -p no:randomly --agents "$(AGENTS)" $(ARGS)
+
+installs: $(VENV)/.installed
+	scripts/installs.sh "$(BIN)/python"
 
 lint: $(VENV)/.installed-dev
 	"$(BIN)/ruff" check

@@ -1,1 +1,1 @@
-"""What writes the project's generated files. `make generated` runs all of it."""
+"""Chores of the project. The Makefile runs them."""
