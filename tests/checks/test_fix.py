@@ -58,3 +58,11 @@ def test_fix_follows_a_rename_only_while_the_code_is_unchanged(shop, is_changed)
     assert rules(shop, "--fix") == ["citation-changed"] * is_changed
     after = before if is_changed else before.replace("vat.py", "tax.py")
     assert shop.read(".afore/records/vat.md") == after
+
+
+def test_fix_asks_for_a_person_only_when_something_was_found(shop):
+    assert "There is nothing to mend." in shop.run("check", "--fix").stdout
+
+    write_record(shop, "vat", "VAT is rounded once", WHY, links={"depends_on": ["absent"]})
+
+    assert "without you" in shop.run("check", "--fix", status=1).stdout

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from afore.actions.check import CheckResult, Fixes
+from afore.actions.check import CheckResult
 from afore.actions.checks.branch import Touched
 from afore.actions.checks.findings import Finding, Severity
 from afore.base.text import clip, counted
@@ -17,7 +17,7 @@ def render_check(result: CheckResult, style: Style) -> str:
     findings = [
         style.fold(line) for finding in result.findings for line in _finding(finding, style)
     ]
-    fixes = _fixes(result.fixes, style) if result.fixes else []
+    fixes = _fixes(result, style)
     parts = (
         fixes,
         findings,
@@ -31,7 +31,7 @@ def render_annotations(result: CheckResult, style: Style) -> str:
     """One workflow command a line. The runner obeys such lines, so stored text starts none."""
     lines = [_annotation(finding) for finding in result.findings]
     notes = ["\n".join(_touched(result, Style()))]
-    notes += ["\n".join(_fixes(result.fixes, Style()))] if result.fixes else []
+    notes += ["\n".join(_fixes(result, Style()))]
     lines += [f"::notice title=afore::{_escaped(note)}" for note in notes if note]
     return "\n".join([*lines, _verdict(result, style)])
 
@@ -49,9 +49,12 @@ def _remedy(finding: Finding) -> str | None:
     return "afore check --fix" if finding.fixable else finding.remedy
 
 
-def _fixes(fixes: Fixes, style: Style) -> list[str]:
+def _fixes(result: CheckResult, style: Style) -> list[str]:
+    if not (fixes := result.fixes):
+        return []
     if not fixes.findings:
-        return ["Nothing can be mended without you."]
+        flawed = result.errors or result.advice
+        return ["Nothing can be mended without you." if flawed else "There is nothing to mend."]
     if fixes.dry_run:
         heading = f"Would mend {counted(len(fixes.findings), 'finding')}:"
         return [heading, render_preview(fixes.diff, fixes.plan, style)]
