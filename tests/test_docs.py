@@ -155,7 +155,7 @@ def test_every_relative_link_and_anchor_resolves():
             if not target.exists() or (anchor and anchor not in anchors(read(target))):
                 broken.append(f"{page}: {link}")
 
-    assert broken == []
+    assert not broken, "\n".join(broken)
 
 
 def test_commands_are_found_in_both_kinds_of_block():
