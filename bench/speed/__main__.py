@@ -14,11 +14,11 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
+from bench.speed.both import measure_both
 from bench.speed.history import measure_history
 from bench.speed.records import measure_records
 from bench.speed.tables import Table, render
 from bench.speed.tools import BenchError, note
-from bench.speed.viewer import measure_viewer
 from bench.speed.workshop import REPOSITORY, Workshop
 
 _JAIL = REPOSITORY / "bench" / "jail.sh"
@@ -70,7 +70,7 @@ def _tables(workshop: Workshop, mb: int, records: int, queries: int) -> Iterator
         yield measure_history(workshop, mb, queries)
     if mb and records:
         corpora = workshop.corpus("mb", mb), workshop.corpus("records", records)
-        yield measure_viewer(workshop.as_left("afore"), *corpora, queries)
+        yield from measure_both(workshop.as_left("afore"), *corpora, queries)
     if records:
         yield measure_records(workshop, records, queries)
 

@@ -11,7 +11,6 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
-from bench.speed.hooks import hook_rows
 from bench.speed.tables import Row, Table
 from bench.speed.timing import MB, Timed, first_index_rows, median_times
 from bench.speed.tools import BenchError, Tool, bytes_under, note
@@ -34,11 +33,12 @@ TIMED = (
     Timed("Cold search, 3 words", _search("$short")),
     Timed("Cold search, 15 words", _search("$long")),
     Timed("Show a session", {"afore": "show session:$session"}),
+    Timed("Recap of all projects", {"afore": "recap"}),
 )
 """Add a command here. A round has $short and $long, which are queries, and a $session id."""
 
 _RESYNC = Timed("Sync with no change", {"afore": "sync", "agentsview": "sync"})
-_FLOOR = Timed("python -c pass, for scale", {"afore": "-c pass"})
+_SUGGEST = Timed("Suggest for all projects", {"afore": "suggest"})
 _SECONDS_TO_START = 300
 
 
@@ -60,9 +60,7 @@ def measure_history(workshop: Workshop, mb: int, queries: int) -> Table:
         # These come first, so that they warm every tool's caches.
         rows.append(_needles_found(tools, needles))
         rows += [median_times(timed, tools, rounds) for timed in TIMED]
-        rows += hook_rows(tools["afore"], rounds)
-        python = replace(tools["afore"], program=tools["afore"].program.with_name("python"))
-        rows.append(median_times(_FLOOR, {"afore": python}, rounds))
+    rows.append(median_times(_SUGGEST, tools, rounds[:3]))
     return Table(f"{size / MB:.0f} MB of transcripts", rows)
 
 

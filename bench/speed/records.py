@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
-from bench.speed.hooks import hook_rows
 from bench.speed.tables import Row, Table
 from bench.speed.timing import MB, Timed, first_index_rows, median_times
 from bench.speed.tools import BenchError, Tool, bytes_under, note
@@ -50,7 +49,6 @@ def measure_records(workshop: Workshop, count: int, queries: int) -> Table:
         *first_index_rows(costs, stored, size),
         Row(f"Needles in the top hit, of {len(needles)}", "", found, more_is_better=True),
         *(median_times(timed, tools, rounds) for timed in TIMED),
-        *hook_rows(tools["afore"], rounds),
         _after_an_edit(tools, Path(needles[0]["path"]).relative_to("records")),
     ]
     return Table(f"{count:,} records, {size / MB:.0f} MB", rows)

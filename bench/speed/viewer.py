@@ -1,16 +1,11 @@
 """The viewer: each page beside a cold search on the command line, with history and records."""
 
 import http.client
-import json
-import shutil
 import statistics
 import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import replace
-from itertools import cycle, islice
-from pathlib import Path
 from string import Template
 from urllib.parse import quote, urlsplit
 
@@ -35,15 +30,11 @@ PAGES = {
 """With `wait`, a page comes whole: none of its slow parts is left for a second request."""
 
 _WORKED_OUT_ONCE = ("Overview", "Review", "Records", "This machine")
-_ATTEMPTS = 12
 _SECONDS_TO_START = 60
 
 
-def measure_viewer(afore: Tool, history: Path, records: Path, queries: int) -> Table:
-    """`afore` has indexed the corpus `history` already. `records` is a corpus too."""
+def measure_viewer(afore: Tool, rounds: Sequence[Mapping[str, str]]) -> Table:
     note("Timing the viewer")
-    afore = _with_project(afore, records)
-    rounds = _rounds(afore, history, records, queries)
     short, long = (_cold_search(afore, words, rounds) for words in ("$short", "$long"))
     medians, firsts = [], []
     with _serving(afore) as url:
@@ -59,37 +50,6 @@ def measure_viewer(afore: Tool, history: Path, records: Path, queries: int) -> T
 def _cold_search(afore: Tool, words: str, rounds: Sequence[Mapping[str, str]]) -> float:
     timed = Timed("", {"afore": f"search '{words}' --all-projects"})
     return median_times(timed, {"afore": afore}, rounds).values["afore"]
-
-
-def _with_project(afore: Tool, records: Path) -> Tool:
-    project = afore.home / "project"
-    shutil.copytree(records / "records", project / ".afore" / "records")
-    Tool(Path("git"), afore.home).run("init --quiet project")
-    afore = replace(afore, cwd=project)
-    afore.run("run start 'A run to time' --id timed")
-    for number in range(_ATTEMPTS):
-        parent = f"--parent a{number - 3}" * (number >= 3)
-        afore.run(f"run try 'Attempt {number}' --id a{number} --score {number} {parent}")
-    afore.run("run finish timed")
-    afore.run("sync")
-    return afore
-
-
-def _rounds(afore: Tool, history: Path, records: Path, count: int) -> list[dict[str, str]]:
-    queries = json.loads((history / "queries.json").read_bytes())
-    sessions = [n["session_id"] for n in json.loads((history / "needles.json").read_bytes())]
-    ids = [needle["id"] for needle in json.loads((records / "record_needles.json").read_bytes())]
-    events = json.loads(afore.run(f"show session:{sessions[0]} --json").stdout)["events"]
-    files = [path for event in events for path in event["paths"]] or ["README.md"]
-    columns: Mapping[str, Sequence[str]] = {
-        "short": queries["short"],
-        "long": queries["long"],
-        "session": sessions,
-        "record": ids,
-        "file": files,
-    }
-    rows = islice(zip(*map(cycle, columns.values()), strict=True), count)
-    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def _quoted(variables: Mapping[str, str]) -> dict[str, str]:
