@@ -129,4 +129,4 @@ def test_no_query_is_an_error(project, query):
 
 @given(st.text("abABC12 _", max_size=14))
 def test_identifiers_split_the_same_beside_any_script(text):
-    assert split_text(f"{text} я").split() == [*split_text(text).split(), "я"]
+    assert split_text(f"{text} я".encode()).split() == [*split_text(text.encode()).split(), "я"]

@@ -210,9 +210,10 @@ class SessionWriter:
         )
         tool = batch.clean(event.tool) if kind in _ASIDES and event.tool else call.tool
         searchable = call.searchable and kind not in _ASIDES and bool(data)
+        # sqlite3 binds an int several times faster than a bool.
         batch.events.append((
-            session, number, turn, kind.value, self._time, tool, call.number, failed,
-            event.exit_code, searchable, earlier is not None, layout, digest,
+            session, number, turn, kind.value, self._time, tool, call.number, int(failed),
+            event.exit_code, int(searchable), int(earlier is not None), layout, digest,
             *batch.texts.store(data, stored_digest, lane_of(kind)),
             key, batch.path_id(event.cwd) if event.cwd else None,
         ))  # fmt: skip

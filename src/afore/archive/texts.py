@@ -2,6 +2,8 @@
 
 import hashlib
 import sqlite3
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import zstandard
@@ -12,7 +14,13 @@ BLOCK_BYTES = 256 * 1024
 LONG_TEXT_BYTES = 400
 """Below this, the row that would find a text again costs more than a second copy."""
 
-_LANES = {EventKind.PROMPT: "prompts", EventKind.REPLY: "talk", EventKind.THINKING: "talk"}
+_LANES = {
+    EventKind.PROMPT: "prompts",
+    EventKind.REPLY: "talk",
+    EventKind.THINKING: "talk",
+    EventKind.COMMAND: "commands",
+}
+_MOST_WAITING_BLOCKS = 8
 
 Location = tuple[int, int, int]
 """A block's id, and a start and size in its decompressed bytes."""
@@ -43,6 +51,9 @@ class TextWriter:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self._compressor = compressor()
+        # zstd frees the interpreter while it works, and is a sixth of the cost of reading.
+        self._packer = ThreadPoolExecutor(max_workers=1)
+        self._packing: deque[tuple[int, Future[bytes]]] = deque()
         self._open: dict[str, _OpenBlock] = {}
         last = database.execute("SELECT seq FROM sqlite_sequence WHERE name = 'blocks'").fetchone()
         self._last_id: int = last[0] if last else 0
@@ -64,6 +75,7 @@ class TextWriter:
     def flush(self) -> None:
         for lane in list(self._open):
             self._close(lane)
+        self._save_packed(leaving=0)
 
     def _append(self, data: bytes, lane: str) -> Location:
         if lane not in self._open:
@@ -79,5 +91,12 @@ class TextWriter:
 
     def _close(self, lane: str) -> None:
         block = self._open.pop(lane)
-        packed = self._compressor.compress(b"".join(block.parts))
-        self._database.execute("INSERT INTO blocks VALUES (?, ?)", (block.id, packed))
+        packed = self._packer.submit(self._compressor.compress, b"".join(block.parts))
+        self._packing.append((block.id, packed))
+        # A very long text is not left waiting beside the next one.
+        self._save_packed(leaving=_MOST_WAITING_BLOCKS if block.size < 16 * BLOCK_BYTES else 0)
+
+    def _save_packed(self, *, leaving: int) -> None:
+        while len(self._packing) > leaving:
+            number, packed = self._packing.popleft()
+            self._database.execute("INSERT INTO blocks VALUES (?, ?)", (number, packed.result()))

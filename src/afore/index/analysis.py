@@ -25,6 +25,7 @@ _MARKED_HUMP = re.compile(
 _HUMP = rb"(?=[A-Z])(?:(?<=[a-z])|(?<=[0-9])(?=.[a-z])|(?<=[A-Z])(?=.[a-z]{2}))"
 _CAPITALS = bytes(range(65, 91))
 _RAISE_CAPITALS = bytes.maketrans(_CAPITALS, bytes(range(0xE1, 0xFB)))
+_SPACE_AND_RAISE = _PUNCTUATION_TO_SPACE.translate(_RAISE_CAPITALS)
 _LOWER_CAPITALS = bytes.maketrans(bytes(range(0xA1, 0xBB)), _CAPITALS.lower())
 
 # C++, g++, C# and F# are nothing without their signs. Each pattern starts with the rare byte.
@@ -53,21 +54,24 @@ def index_text(text: str) -> str:
     return (spaced + b" ".join(parts)).lower().decode()
 
 
-def split_text(text: str) -> str:
-    """The words of `text` between spaces, with each camelCase word replaced by its parts.
+def split_text(data: bytes) -> str:
+    """The words of UTF-8 text between spaces, with each camelCase word replaced by its parts.
 
     This is five times as fast as `index_text` and makes a smaller index, at the price that a
     search has to try the ways of splitting a word such as "github".
     """
-    spaced = _spaced(text)
-    split = _split_ascii(spaced) if spaced.isascii() else re.sub(_HUMP, b" ", spaced).lower()
-    return split.decode()
+    if not data.isascii():
+        data = _folded(data.decode(errors="ignore")).encode()
+    data = _with_signs_spelled(data)
+    if data.isascii():
+        return _split_ascii(data).decode()
+    return re.sub(_HUMP, b" ", data.translate(_PUNCTUATION_TO_SPACE)).lower().decode()
 
 
-def _split_ascii(spaced: bytes) -> bytes:
+def _split_ascii(data: bytes) -> bytes:
     # `re` finds one given byte ten times faster than any of a class. Moved up into Latin-1 and
     # encoded as UTF-8, every capital becomes the byte C3 and one that says which letter it was.
-    marked = spaced.translate(_RAISE_CAPITALS).decode("latin-1").encode()
+    marked = data.translate(_SPACE_AND_RAISE).decode("latin-1").encode()
     return _MARKED_HUMP.sub(b" ", marked).translate(_LOWER_CAPITALS, b"\xc3")
 
 
@@ -88,11 +92,15 @@ def is_unspaced(word: str) -> bool:
 
 
 def _spaced(text: str) -> bytes:
-    data = (text if text.isascii() else _folded(text)).encode()
+    data = _with_signs_spelled((text if text.isascii() else _folded(text)).encode())
+    return b" %b " % data.translate(_PUNCTUATION_TO_SPACE)
+
+
+def _with_signs_spelled(data: bytes) -> bytes:
     for sign, pattern, spelled in _SIGNS:
         if sign in data:
             data = re.sub(pattern, spelled, data)
-    return b" %b " % data.translate(_PUNCTUATION_TO_SPACE)
+    return data
 
 
 def _folded(text: str) -> str:

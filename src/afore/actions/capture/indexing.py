@@ -3,10 +3,11 @@
 Run as a program, it does so beside a long sync, so that reading and indexing get a core each.
 """
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, takewhile
 from math import inf
 from pathlib import Path
@@ -71,23 +72,20 @@ def _add_arrivals(afore_home: Path, writer: HistoryIndexWriter, longest: float) 
 
 @contextmanager
 def indexing_alongside(afore_home: Path) -> Iterator[Callable[[], None]]:
-    """Have a process index each commit that it is told of, from the first until this block ends.
+    """Have a process index each commit that it is told of, until this block ends.
 
     If it fails, nothing is lost: the caller's own `follow_archive` does what is left.
     """
     # -P keeps the working folder, which may be anybody's repository, off the import path.
     command = [sys.executable, "-P", "-m", __name__, str(afore_home)]
     quiet = subprocess.DEVNULL
-    indexer = None
-    with ExitStack() as running:
+    # tantivy's tables are probed at random, so huge pages save glibc's users a twentieth.
+    variables = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, bufsize=0, env=variables
+    ) as indexer:
 
         def announce_commit() -> None:
-            nonlocal indexer
-            indexer = indexer or running.enter_context(
-                subprocess.Popen(
-                    command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, bufsize=0
-                )
-            )
             if indexer.stdin:
                 with suppress(OSError):
                     indexer.stdin.write(b"\n")
@@ -95,8 +93,7 @@ def indexing_alongside(afore_home: Path) -> Iterator[Callable[[], None]]:
         try:
             yield announce_commit
         except BaseException:
-            if indexer:
-                indexer.kill()
+            indexer.kill()
             raise
 
 

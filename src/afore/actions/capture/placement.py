@@ -106,10 +106,14 @@ class Places:
         return self._by_checkout[checkout] if checkout else None
 
     def checkout_around(self, folder: str) -> Checkout | None:
-        while not os.path.isdir(folder) and os.path.dirname(folder) != folder:
-            folder = os.path.dirname(folder)
-        if folder not in self._checkouts:
-            self._checkouts[folder] = find_checkout(self._env, Path(folder))
+        gone = []
+        while folder not in self._checkouts:
+            if os.path.isdir(folder) or os.path.dirname(folder) == folder:
+                self._checkouts[folder] = find_checkout(self._env, Path(folder))
+            else:
+                gone.append(folder)
+                folder = os.path.dirname(folder)
+        self._checkouts |= dict.fromkeys(gone, self._checkouts[folder])
         return self._checkouts[folder]
 
     def _assign(self, folder: str) -> str:

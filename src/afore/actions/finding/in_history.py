@@ -203,7 +203,7 @@ class HistorySearch:
     def _text(self, place: _Place) -> str:
         if place.text:
             return place.text
-        return Passages(self._history.archive.data(place.event)).at(place.passage)
+        return Passages(self._history.archive.data(place.event)).text_at(place.passage)
 
     def _outline(self, place: _Place, score: float, *, weak: bool = False) -> HistoryHit:
         session, event, *_ = self._places[place.session.ref(place.event.number)] = place

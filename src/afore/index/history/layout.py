@@ -15,14 +15,14 @@ from afore.base.files import replace_file
 from afore.base.values import frozen, shown_fields
 from afore.history.recalled import NAME, without_recalled
 
-FORMAT = 3
+FORMAT = 4
 """Raise this when the fields or the text analysis change. The index is then built anew."""
 
-PASSAGE_LENGTH = 4000
+PASSAGE_BYTES = 4000
 _OVERLAP = 160
 _LONGEST_GAP = 80
-_GAP = re.compile(r"\s")
-_DECODED_WHOLE_BYTES = 1_000_000
+_GAP = re.compile(rb"\s")
+_OUR_MARK = NAME.encode()
 
 _PASSAGE_BITS = 17
 _NUMBER_BITS = 24
@@ -97,25 +97,23 @@ def split_address(address: int) -> tuple[int, int, int]:
 class Passages:
     """A text in pieces. They overlap, so that a phrase is whole in one of them.
 
-    A very long text stays in UTF-8: decoded, one emoji would make all of it four times the size.
+    It stays in UTF-8: decoded, one emoji would make all of it four times the size.
     """
 
     def __init__(self, data: bytes) -> None:
-        stays = len(data) > _DECODED_WHOLE_BYTES and NAME.encode() not in data
-        self._text = data if stays else without_recalled(data.decode())
-        self.count = max(1, round(len(self._text) / PASSAGE_LENGTH))
+        self._data = without_recalled(data.decode()).encode() if _OUR_MARK in data else data
+        self.count = max(1, round(len(self._data) / PASSAGE_BYTES))
 
-    def at(self, position: int) -> str:
-        start = self._word_boundary(position * PASSAGE_LENGTH) if position else 0
+    def text_at(self, position: int) -> str:
+        return self.data_at(position).decode(errors="ignore")
+
+    def data_at(self, position: int) -> bytes:
+        """It may start or end inside a character."""
+        start = self._word_boundary(position * PASSAGE_BYTES) if position else 0
         if position + 1 >= self.count:
-            return self._part(start, len(self._text))
-        return self._part(start, self._word_boundary((position + 1) * PASSAGE_LENGTH + _OVERLAP))
+            return self._data[start:]
+        return self._data[start : self._word_boundary((position + 1) * PASSAGE_BYTES + _OVERLAP)]
 
     def _word_boundary(self, near: int) -> int:
-        part = self._text[near : near + _LONGEST_GAP]
-        gap = _GAP.search(part if isinstance(part, str) else part.decode("ascii", "replace"))
-        return near + gap.start() if gap else near
-
-    def _part(self, start: int, end: int) -> str:
-        part = self._text[start:end]
-        return part if isinstance(part, str) else part.decode(errors="ignore")
+        gap = _GAP.search(self._data, near, near + _LONGEST_GAP)
+        return gap.start() if gap else near

@@ -21,7 +21,7 @@ _COMMIT_CHARACTERS = 64_000_000
 SHARD_CHARACTERS = 5 * _COMMIT_CHARACTERS
 
 _TALK = (EventKind.PROMPT, EventKind.REPLY, EventKind.THINKING)
-_LINE_NUMBER = re.compile(r"\n *+[0-9]++[→\t]")
+_LINE_NUMBER = re.compile("\n *+[0-9]++(?:→|\t)".encode())
 _REPEAT_BYTES = 400
 _REPEAT_MILLISECONDS = 3_600_000
 
@@ -58,7 +58,7 @@ class HistoryIndexWriter:
         labels += f" {label('tool', event.tool)}" if event.tool else ""
         for position in range(passages.count):
             document = tantivy.Document()
-            document.add_text("text", _words(passages.at(position), event))
+            document.add_text("text", _words(passages.data_at(position), event))
             document.add_text("labels", labels)
             document.add_integer("address", address + position)
             document.add_integer("row", event.row)
@@ -125,9 +125,9 @@ class HistoryIndexWriter:
         return tantivy.Index.open(str(layout.index_folder(self._home) / shard))
 
 
-def _words(passage: str, event: StoredEvent) -> str:
+def _words(passage: bytes, event: StoredEvent) -> str:
     if event.call and event.tool and event.tool.lower() == "read":
         # The numbers that this tool puts on a file's lines would break phrases, and are a sixth
         # of its words.
-        passage = _LINE_NUMBER.sub("\n", passage)
+        passage = _LINE_NUMBER.sub(b"\n", b"\n" + passage)
     return split_text(passage)
