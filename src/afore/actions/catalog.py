@@ -200,6 +200,8 @@ class Catalog:
         favour: "Favour | None" = None,
     ) -> list[RecordMatch]:
         """The best matches first, one for each record."""
+        if not self._indexes:
+            return []
         from afore.index.records.ranking import rank  # noqa: PLC0415 - hooks never search
 
         near = meaning.of_records(self._indexes) if meaning else None

@@ -79,6 +79,14 @@ def changes_of(archive: Archive, edit: Touch) -> tuple[Change, ...]:
     return tuple(c for c in archive.changes(event) if edit.path in c.paths) if event else ()
 
 
+def deletes(archive: Archive, edit: Touch) -> bool:
+    """Whether the edit leaves its file deleted. For most, the layout tells without the text."""
+    event = event_at(archive, edit.session, edit.number)
+    if event is None or Operation.DELETE not in (event.layout or ""):
+        return False
+    return [change.operation for change in changes_of(archive, edit)[-1:]] == [Operation.DELETE]
+
+
 def originals_in(archive: Archive, session: int, path: str) -> dict[int | None, StoredEvent]:
     """A session's snapshots of a file, by the number of the edit that each comes before."""
     clause = """WHERE session = ?1 AND number IN (SELECT number FROM touches WHERE session = ?1

@@ -49,7 +49,7 @@ def _occurrences(text: str, query: Query) -> Iterator[_Occurrence]:
     wanted = {stem for term in query.terms for stem in term.stems}
     for word in _likely_words(text, query):
         found = _stems_in(word[0]) & wanted
-        if found and not any(map(is_unspaced, word[0])):
+        if found and (word[0].isascii() or not any(map(is_unspaced, word[0]))):
             yield _Occurrence(word.start(), word.end(), found)
         elif found:
             places = enumerate(word[0], word.start())

@@ -39,13 +39,20 @@ class Shelf:
 class RecordFile(NamedTuple):
     """A record's file, as far as can be told without opening it."""
 
-    id: str
     path: str
     size: int
     modified: int
-    """In nanoseconds."""
-    version: str
-    """Changes when the file does."""
+    """In nanoseconds, as is `changed`."""
+    changed: int
+
+    @property
+    def id(self) -> str:
+        return os.path.basename(self.path)[: -len(".md")]
+
+    @property
+    def version(self) -> str:
+        """Changes when the file does."""
+        return f"{self.size}:{self.modified}:{self.changed}"
 
 
 class RefusedStoreError(AforeError):
@@ -148,8 +155,12 @@ def record_files(shelf: Shelf, warnings: list[str] | None = None) -> Iterator[Re
                     if (real := os.path.realpath(entry.path)) not in visited:
                         visited.add(real)
                         folders.append(entry.path)
-                elif entry.name[-3:].lower() == ".md" and entry.is_file():
-                    yield from _record_file(entry, warnings)
+                elif (
+                    entry.name[-3:].lower() == ".md"
+                    and entry.is_file()
+                    and (entry.path.isascii() or _has_storable_name(entry.path, warnings))
+                ):
+                    yield record_file(entry.path, entry.stat())
             except FileNotFoundError:
                 continue  # Deleted since the folder was listed.
             except OSError as error:
@@ -177,15 +188,11 @@ def _strays(link: os.DirEntry[str], shelf: Shelf, warnings: list[str]) -> bool:
     return False
 
 
-def _record_file(entry: os.DirEntry[str], warnings: list[str]) -> tuple[RecordFile, ...]:
-    path = entry.path
-    if not path.isascii() and storable(path) != path:
+def _has_storable_name(path: str, warnings: list[str]) -> bool:
+    if storable(path) != path:
         warnings.append(f"The name of {storable(path)} is not UTF-8, and it is left out.")
-        return ()
-    status = entry.stat()
-    size, modified = status.st_size, status.st_mtime_ns
-    return (RecordFile(entry.name[:-3], path, size, modified, file_version(status)),)
+    return storable(path) == path
 
 
-def file_version(status: os.stat_result) -> str:
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+def record_file(path: str, status: os.stat_result) -> RecordFile:
+    return RecordFile(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)

@@ -44,7 +44,8 @@ def find_backlog(env: Environment, archive: Archive, *, everything: bool = False
     for agent in AGENTS:
         for folder in folders_of(env, agent, settings):
             for transcript in agent.find(folder):
-                version, offset = read.get(storable(transcript.path), (None, 0))
+                path = transcript.path
+                version, offset = read.get(path) or read.get(storable(path), (None, 0))
                 if version != transcript.version:
                     left = transcript.size - (offset if offset <= transcript.size else 0)
                     backlog.append(Unread(agent, transcript, left))

@@ -14,10 +14,10 @@ from afore.index.excerpts import excerpt
 from afore.index.query import Query
 from afore.index.records.filters import RecordFilter
 from afore.index.records.names import Place
-from afore.index.records.ranking import Favour
 
 if TYPE_CHECKING:
     from afore.actions.meaning.question import Meaning
+    from afore.index.records.ranking import Favour
 
 _SUMMARY_LENGTH = 360
 
@@ -47,7 +47,7 @@ def record_hits(
     return [_hit(match, query, checker.of(match.entry)) for match in matches]
 
 
-def _tie_breaker(env: Environment, catalog: Catalog) -> Favour | None:
+def _tie_breaker(env: Environment, catalog: Catalog) -> "Favour | None":
     """Feedback decides between records that are equal in all else."""
     if not (env.afore_home / "usage" / "feedback.db").exists():
         return None

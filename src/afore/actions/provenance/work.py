@@ -10,6 +10,7 @@ from afore.actions.provenance.places import Places, read_within
 from afore.archive.file_events import (
     Touch,
     changes_of,
+    deletes,
     edits_in_turn,
     is_applied,
     moves_of,
@@ -17,7 +18,6 @@ from afore.archive.file_events import (
 )
 from afore.base.checkouts import Checkout
 from afore.base.values import frozen
-from afore.history.events import Operation
 from afore.history.fate import Content, Fate, fate_of, overall
 from afore.history.stored import Session
 
@@ -98,8 +98,7 @@ class WorkTrees:
             return FileWork(place.relative if place else edits[0].path, Fate.UNKNOWN)
         name: str | None = place.relative
         if not _exists(checkout, place.relative):
-            last = changes_of(self._history.archive, edits[-1])[-1:]
-            if last and last[0].operation is Operation.DELETE:
+            if deletes(self._history.archive, edits[-1]):
                 return FileWork(place.relative, Fate.PRESENT)
             name = self._moved_to(checkout, session, edits[-1])
             name = name or self._renamed_to(checkout, place.relative)

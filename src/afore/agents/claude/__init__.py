@@ -12,7 +12,7 @@ from afore.base.environment import Environment
 # These hold no transcripts, and can hold thousands of files.
 _OTHER_FOLDERS = frozenset({"tool-results", "memory", "model-calls"})
 # It lies among the transcripts of a workflow's subagents, and repeats their results.
-_WORKFLOW_LOG = "journal.jsonl"
+_WORKFLOW_LOG = f"{os.sep}journal.jsonl"
 
 
 def _roots(env: Environment) -> list[Path]:
@@ -21,7 +21,7 @@ def _roots(env: Environment) -> list[Path]:
 
 def _find(root: Path) -> Iterator[Transcript]:
     for path, status in files_under(root, (".jsonl",), skip=_OTHER_FOLDERS):
-        if os.path.basename(path) != _WORKFLOW_LOG:
+        if not path.endswith(_WORKFLOW_LOG):
             yield Transcript.of_file(path, status)
 
 

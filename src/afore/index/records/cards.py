@@ -8,9 +8,13 @@ from afore.index.records.shelf_index import ShelfIndex
 from afore.records.cards import Card
 from afore.records.model import Importance, Kind, LinkType, Status, Store
 
-_CARDS = """SELECT number, id, path, status, kind, importance,
-        coalesce(CAST(replace(created, '-', '') AS INTEGER), 0), json_extract(record, '$.tasks'),
-        json_extract(record, '$.paths'), json_extract(record, '$.subject')
+# Most records lack these fields, and looking for a name is much cheaper than parsing.
+_RARE_FIELDS = ", ".join(
+    f"""iif(instr(record, '"{name}"'), json_extract(record, '$.{name}'), NULL)"""
+    for name in ("tasks", "paths", "subject")
+)
+_CARDS = f"""SELECT number, id, path, status, kind, importance,
+        coalesce(CAST(replace(created, '-', '') AS INTEGER), 0), {_RARE_FIELDS}
     FROM records JOIN fields USING (number)"""
 _KINDS = {kind.value: kind for kind in Kind}
 _IMPORTANCES = {importance.value: importance for importance in Importance}

@@ -1,11 +1,10 @@
 """Turning one record's file into rows. Loaded only when a file has changed: parsers are slow."""
 
 import json
+import os
 import re
 import sqlite3
 from collections.abc import Iterator
-
-from pathspec import GitIgnoreSpec
 
 from afore.base.secrets import find_secrets
 from afore.base.text import decode_saved, storable, token_cost
@@ -83,7 +82,8 @@ class Intake:
 
 def read_file(file: RecordFile) -> bytes:
     with open(file.path, "rb") as stream:
-        return stream.read(min(file.size, SIZE_LIMIT) + 1)
+        # It may have grown since it was listed.
+        return stream.read(min(os.fstat(stream.fileno()).st_size, SIZE_LIMIT) + 1)
 
 
 def _parsed_without_secrets(record_id: str, data: bytes) -> ParsedRecord:
@@ -141,6 +141,8 @@ def _facets(record: Record) -> Iterator[tuple[str, str]]:
 
 def _path_rules(line: str) -> list[tuple[bool, str]]:
     """Whether a gitignore pattern includes or excludes, and its regex. None if it is not valid."""
+    from pathspec import GitIgnoreSpec  # noqa: PLC0415 - slow to load, and few records have paths
+
     try:
         patterns = GitIgnoreSpec.from_lines([line]).patterns
     except (ValueError, re.error):

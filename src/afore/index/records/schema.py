@@ -7,7 +7,7 @@ from datetime import date
 from afore import __version__
 from afore.records.model import Importance, Kind, Link, LinkType, Record, Status
 
-FORMAT = f"5 {__version__}"
+FORMAT = f"6 {__version__}"
 """An index is rebuilt when this differs. A release may parse, mask or stem in a new way."""
 
 SECTION_BREAK, CHUNK_BREAK = "\f", "\n"

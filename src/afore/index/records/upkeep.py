@@ -1,5 +1,6 @@
 """Opening a shelf's index so that it matches the files, whatever state it was found in."""
 
+import marshal
 import os
 import sqlite3
 import zlib
@@ -25,6 +26,8 @@ class _OtherFormatError(sqlite3.DatabaseError):
 class _Changes:
     outdated: list[int]
     """The rows of files that are gone or have changed."""
+    edited: int
+    """How many of those have changed."""
     unread: list[RecordFile]
 
 
@@ -87,7 +90,7 @@ class Upkeep:
                 with transaction(database):
                     if anew or not _has_tables(database):
                         create_tables(database)
-                    done, anew = self._take_batch(database), False
+                    done, anew = self._take_batch(database, files), False
         except BaseException:
             database.close()
             raise
@@ -99,18 +102,22 @@ class Upkeep:
         if database.execute("SELECT listing FROM state").fetchone()[0] == _listing(files):
             return True
         # A file that stays unreadable must not make a writer of every reader.
-        changes = _changes(database, files)
-        if changes.outdated or not changes.unread:
+        if database.execute("SELECT count(*) FROM records").fetchone()[0] >= len(files):
             return False
-        return all(self._attempt(_first_byte, file) is None for file in changes.unread)
+        changes = _changes(database, files)
+        return not changes.outdated and all(
+            self._attempt(_first_byte, file) is None for file in changes.unread
+        )
 
-    def _take_batch(self, database: sqlite3.Connection) -> bool:
+    def _take_batch(self, database: sqlite3.Connection, files: list[RecordFile]) -> bool:
         """Index some of the changed files, and tell whether those were the last."""
         from afore.index.records.intake import Intake, read_file  # noqa: PLC0415 - slow to load
 
-        # Listed again under the lock: an older listing would undo another process's work.
-        files = list(record_files(self._shelf))
         changes = _changes(database, files)
+        if len(changes.outdated) > changes.edited:
+            # What this listing lacks, another process may have added since it was made.
+            files = list(record_files(self._shelf))
+            changes = _changes(database, files)
         for number in changes.outdated:
             delete_record(database, number)
         database.execute("UPDATE state SET listing = NULL")
@@ -188,11 +195,13 @@ def _has_tables(database: sqlite3.Connection) -> bool:
 
 
 def _listing(files: list[RecordFile]) -> bytes:
-    return os.fsencode("\0".join([f"{file.path}\0{file.version}" for file in files]))
+    """Equal for equal files. Version 2 of marshal writes no trace of which objects are shared."""
+    return marshal.dumps(list(zip(*files, strict=True)), 2)
 
 
 def _changes(database: sqlite3.Connection, files: list[RecordFile]) -> _Changes:
     rows = database.execute("SELECT path, version, number FROM records")
     known = {(path, version): number for path, version, number in rows}
     unread = [f for f in files if known.pop((f.path, f.version), None) is None]
-    return _Changes(list(known.values()), unread)
+    edited = {path for path, _ in known}.intersection(file.path for file in unread)
+    return _Changes(list(known.values()), len(edited), unread)

@@ -15,7 +15,7 @@ from afore.index.chunks import chunks
 from afore.index.records.shelf_index import ShelfIndex
 from afore.index.semantic.cache import digest, needs_scrubbing, scrubbing
 from afore.index.semantic.fusion import Nearness
-from afore.records.stores import file_version
+from afore.records.stores import record_file
 
 if TYPE_CHECKING:
     from afore.index.semantic.model import Model, Vector
@@ -144,6 +144,6 @@ def _shelf(index: ShelfIndex) -> str:
 
 def _is_current(path: str, version: str) -> bool:
     try:
-        return file_version(os.stat(path)) == version
+        return record_file(path, os.stat(path)).version == version
     except OSError:
         return False
