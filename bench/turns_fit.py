@@ -7,6 +7,7 @@ python -m bench.turns_fit --write   fit on every batch, and write the table that
 import argparse
 import math
 import random
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -19,8 +20,9 @@ from bench.turns import Turn, figures, read_turns
 
 DATA = Path(__file__).parent / "data" / "turns"
 
-_PASSES, _FIRST_STEP, _FEWEST_SENTENCES = 25, 0.08, 4
-_SHRINK, _PRUNE, _LEAST_WEIGHT = 2.0, 0.4, 0.05
+_PASSES, _FIRST_STEP, _FEWEST_SENTENCES = 15, 0.08, 4
+_SHRINK, _PRUNE, _LEAST_WEIGHT = 1.0, 0.25, 0.05
+_TURNS_TO_A_SCRAMBLED = 6
 _NAMED_PACE = 4
 """A trait in brackets sums up many patterns, so it is learnt faster, and held back less."""
 
@@ -39,6 +41,7 @@ def read_batches() -> dict[str, list[Example]]:
 
 def fit(examples: Sequence[Example]) -> dict[str, float]:
     """Gradient descent. A label is for a whole turn, so its likeliest sentence answers for it."""
+    examples = [*examples, *_scrambled(examples)]
     seen = Counter(trait for e in examples for one in e.readings for trait in one.traits)
     weights = {trait: 0.0 for trait, count in seen.items() if count >= _FEWEST_SENTENCES}
     weights["(cues)"] = 1
@@ -63,6 +66,20 @@ def left_out(batches: Mapping[str, Sequence[Example]]) -> Iterator[tuple[str, li
     for name in (name for name in batches if name != "tuning"):
         weights = fit([e for other, batch in batches.items() if other != name for e in batch])
         yield name, [_weight(example, weights) for example in batches[name]]
+
+
+def _scrambled(examples: Sequence[Example]) -> Iterator[Example]:
+    """Sentences of random words. They teach that text unlike any turn is no rule."""
+    draw = random.Random(2)
+    said = [word for e in examples for word in re.findall(r"[\w']+", e.turn.text.lower())]
+    pools = said, sorted(set(said))
+    for _ in range(len(examples) // _TURNS_TO_A_SCRAMBLED):
+        rare = draw.random()
+        sentences = (
+            " ".join(draw.choice(pools[draw.random() < rare]) for _ in range(draw.randint(3, 24)))
+            for _ in range(draw.randint(1, 3))
+        )
+        yield _example(Turn(". ".join(sentences), is_rule=False))
 
 
 def _example(turn: Turn) -> Example:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _LONGEST_MESSAGE, _LONGEST_REMARK, _LONGEST_SENTENCE = 2000, 500, 400
-_LONGEST_READ = 20_000
+LONGEST_READ = 20_000
 """Of a longer prompt, only the first paragraph is read."""
 
 _BLOCK = re.compile(
@@ -55,7 +55,8 @@ class Sentence(NamedTuple):
 def own_sentences(prompt: str) -> list[Sentence]:
     found = []
     for number, line in enumerate(_own_lines(prompt)):
-        blanked = _QUOTATION.sub(lambda quoted: '"' * len(quoted[0]), line)
+        may_quote = '"' in line or "'" in line or not line.isascii()
+        blanked = _QUOTATION.sub(lambda quoted: '"' * len(quoted[0]), line) if may_quote else line
         ends = [end.end() for end in _END.finditer(blanked)]
         for start, stop in zip([0, *ends], [*ends, len(line)], strict=True):
             if 0 < stop - start <= _LONGEST_SENTENCE:
@@ -70,7 +71,7 @@ def _own_lines(prompt: str) -> Iterator[str]:
         return
     text = prompt.replace("\r\n", "\n")
     text = _BLOCK.sub(
-        "\n", text if len(text) <= _LONGEST_READ else text[:_LONGEST_READ].split("\n\n")[0]
+        "\n", text if len(text) <= LONGEST_READ else text[:LONGEST_READ].split("\n\n")[0]
     )
     if document := _DOCUMENT.search(text):
         text = text[: document.start()]

@@ -11,10 +11,10 @@ from afore.suggestions.odds import chance, fitted_weights
 from afore.suggestions.prose import Sentence
 from afore.suggestions.traits import Reading, readings_of
 
-ENOUGH = 0.65
-ENOUGH_IF_REPEATED = 0.5
+ENOUGH = 0.55
+ENOUGH_IF_REPEATED = 0.45
 
-_ENOUGH_WITHOUT_CUE = 0.75
+_ENOUGH_WITHOUT_CUE = 0.65
 """Higher, since most of what people type has no cue and hardly any of that is a rule."""
 _FAINT_CUE = 0.5
 _KINDS = (Kind.REJECTED, Kind.PREFERENCE, Kind.DECISION)

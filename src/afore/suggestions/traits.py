@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,12 +20,9 @@ _Matcher = Callable[[str], list[Cue]]
 _DFA_BYTES = 64 << 20
 _PLAIN = 1.25
 
-# Without a cue, only what looks like a short statement in a short prompt is worth weighing.
-_LONGEST_FACT, _MOST_SENTENCES = 16, 3
-_STATES = re.compile(
-    r"\| (?:\S+ ){0,4}?(?:is|are|must|should|cannot|ha(?:s|ve) to|needs?|uses?|gets?|go(?:es)?"
-    r"|(?:live|belong|stay|come|follow|require)s?|never|always|only|not|no|we|our|every|each) "
-)
+# In a longer prompt, a sentence without a cue is nearly always a detail of the task.
+_MOST_SENTENCES = 3
+_NEIGHBOUR = 0.5
 
 _QUESTION = re.compile(
     r"\| (?:(?:how|why|what|which|who|where|when) (?:do|does|did|is|are|should|would|can|come|to)"
@@ -63,54 +60,75 @@ class Reading(NamedTuple):
         return "(doubts)" not in self.traits and self.cue_weight >= _PLAIN
 
 
+class _Seen:
+    """One sentence by itself. Most are never weighed, so all but the cues is worked out late."""
+
+    def __init__(self, sentence: Sentence) -> None:
+        self.sentence = sentence
+        self.clauses = clauses_of(sentence.own)
+        self.cues = _matchers()[0](self.clauses)
+
+    @cached_property
+    def doubts(self) -> list[Cue]:
+        return _matchers()[1](self.clauses)
+
+    @cached_property
+    def shapes(self) -> list[str]:
+        return shapes_of(self.clauses)
+
+
 def readings_of(prompt: str) -> list[Reading]:
-    sentences = own_sentences(prompt)
-    is_short = len(sentences) <= _MOST_SENTENCES
-    readings = [_read(sentence, is_prompt_short=is_short) for sentence in sentences]
-    if len(readings) > 1 and any(one.traits for one in readings):
-        _mark_task_details(readings)
-    return readings
+    seen = list(map(_Seen, own_sentences(prompt)))
+    return [
+        _read(seen, at)
+        if one.cues or len(seen) <= _MOST_SENTENCES
+        else Reading(one.sentence, one.clauses, {})
+        for at, one in enumerate(seen)
+    ]
 
 
-def _read(sentence: Sentence, *, is_prompt_short: bool) -> Reading:
-    clauses = clauses_of(sentence.own)
-    cues_for, cues_against = _matchers()
-    found = cues_for(clauses)
-    if not found and not (is_prompt_short and _may_be_fact(clauses)):
-        return Reading(sentence, clauses, {})
-    against = cues_against(clauses)
-    if any(cue.weight <= doubts.BAR for cue in against) or _is_question(sentence, clauses):
-        return Reading(sentence, clauses, {}, is_barred=True)
-    shapes = shapes_of(clauses)
+def _read(prompt: Sequence[_Seen], at: int) -> Reading:
+    one = prompt[at]
+    if any(cue.weight <= doubts.BAR for cue in one.doubts) or _is_question(one):
+        return Reading(one.sentence, one.clauses, {}, is_barred=True)
+    traits = _own_traits(one) | _surroundings(prompt, at)
+    return Reading(one.sentence, one.clauses, traits, kinds=frozenset(c.kind for c in one.cues))
+
+
+def _own_traits(one: _Seen) -> dict[str, float]:
     # Every sentence has the shape "^", so its weight is where they all start from.
-    traits = dict.fromkeys([*shapes, *map(" ".join, pairwise(shapes))], 1.0)
-    if against:
-        traits["(doubts)"] = -sum(cue.weight for cue in against)
-    if not found:
-        traits["(words without a cue)"] = len(shapes) / 10
-        return Reading(sentence, clauses, traits)
-    traits["(cues)"] = sum(cue.weight for cue in found)
-    if _BARE_NOUN.search(clauses):
+    pairs, words = map(" ".join, pairwise(one.shapes)), one.clauses.replace(" ", " =").split()
+    traits = dict.fromkeys([*one.shapes, *pairs, *words], 1.0)
+    if one.doubts:
+        traits["(doubts)"] = -_total(one.doubts)
+    if not one.cues:
+        return traits | {"(words without a cue)": len(one.shapes) / 10}
+    traits["(cues)"] = _total(one.cues)
+    if _BARE_NOUN.search(one.clauses):
         traits["(bare noun)"] = 1
-    return Reading(sentence, clauses, traits, kinds=frozenset(cue.kind for cue in found))
+    return traits
 
 
-def _may_be_fact(clauses: str) -> bool:
-    return clauses.count(" ") <= _LONGEST_FACT and bool(_STATES.match(clauses))
+def _surroundings(prompt: Sequence[_Seen], at: int) -> dict[str, float]:
+    """A rule tends to stand by its reason, and a task's detail by the task."""
+    traits = {f"sentences: {min(len(prompt), _MOST_SENTENCES + 1)}": 1.0}
+    if near := [*prompt[max(at - 1, 0) : at], *prompt[at + 1 : at + 2]]:
+        traits |= dict.fromkeys([f"near {s}" for one in near for s in one.shapes], _NEIGHBOUR)
+        traits["(doubts near)"] = -_NEIGHBOUR * sum(_total(one.doubts) for one in near)
+        # What is not said of the team is mostly about the task.
+        if any(_TASK.match(one.clauses) for one in prompt) and not _OURS.search(prompt[at].clauses):
+            traits["(beside a task)"] = 1
+    return traits
 
 
-def _mark_task_details(readings: Sequence[Reading]) -> None:
-    """Beside a request for something new, what is not said of the team is mostly about that."""
-    if any(_TASK.match(one.clauses) for one in readings):
-        for one in readings:
-            if one.traits and not _OURS.search(one.clauses):
-                one.traits["(beside a task)"] = 1
+def _total(found: Sequence[Cue]) -> float:
+    return sum(cue.weight for cue in found)
 
 
-def _is_question(sentence: Sentence, clauses: str) -> bool:
-    if sentence.own.rstrip("!").endswith("?"):
-        return not _POLITE_ORDER.match(clauses)
-    return bool(_QUESTION.search(clauses))
+def _is_question(one: _Seen) -> bool:
+    if one.sentence.own.rstrip("!").endswith("?"):
+        return not _POLITE_ORDER.match(one.clauses)
+    return bool(_QUESTION.search(one.clauses))
 
 
 @cache

@@ -9,10 +9,12 @@ from afore.actions.history import History, Scope
 from afore.archive.outlines import Occurrence, occurrences
 from afore.archive.prompts import user_prompts
 from afore.archive.sessions import find_sessions
+from afore.base.forking import map_on_two_cores
 from afore.history.episodes import Outcome
 from afore.history.events import Relation
 from afore.history.recalled import without_recalled
 from afore.history.stored import Session, StoredEvent
+from afore.suggestions.prose import LONGEST_READ
 from afore.suggestions.stances import Stance, rewordings, stance_of
 from afore.suggestions.statements import ENOUGH, Statement, statements_in
 
@@ -95,8 +97,11 @@ def _rules(history: History, scope: Scope, sessions: Mapping[int, Session]) -> I
 
 
 def _sayings(history: History, scope: Scope, sessions: Mapping[int, Session]) -> Iterator[Saying]:
-    for prompt in _unscripted(user_prompts(history.archive, scope.sessions)):
-        statements = statements_in(without_recalled(history.archive.text(prompt)))
+    prompts = list(_unscripted(user_prompts(history.archive, scope.sessions)))
+    texts = [
+        without_recalled(history.archive.text(prompt))[: LONGEST_READ + 1] for prompt in prompts
+    ]
+    for prompt, statements in zip(prompts, map_on_two_cores(statements_in, texts), strict=True):
         for place, statement in enumerate(statements):
             session, stance = sessions[prompt.session], stance_of(statement.text)
             if stance.everything:
