@@ -84,3 +84,21 @@ def test_a_later_export_follows_the_records_but_keeps_edited_notes(project, mach
     assert "My thought." in vault.read("edited.md")
     assert "Now with a text." in vault.read("changed.md")
     assert not (vault.root / "gone.md").exists()
+
+
+def test_imported_links_reach_their_notes_by_the_names_that_the_files_had(project, machine):
+    text = "[[My Note|that]] [[sub/a]] [[Other name]] [b](sub/a.md) [n](My%20Note.md#part)"
+    machine.write("notes/a.md", f"# Alpha\n{text} [gone](gone.md) [web](https://x.test/a.md)\n")
+    machine.write("notes/sub/a.md", "# Beta\nSee [above](../a.md) and `[code](../a.md)`.\n")
+    machine.write("notes/My Note.md", "---\naliases: [Other name]\n---\n# Gamma\n## Part\nText.\n")
+    project.run("import", "~/notes")
+    vault = machine.at("vault")
+
+    project.run("export", "--vault", vault.root)
+
+    gamma = next(ref for ref, item in records(project).items() if item["title"] == "Gamma")
+    assert (
+        f"[[{gamma}|that]] [[beta|sub/a]] [[{gamma}|Other name]] [b](beta.md) [n]({gamma}.md#part)"
+        " gone (gone.md) [web](https://x.test/a.md)"
+    ) in vault.read("a.md")
+    assert "[above](a.md) and `[code](../a.md)`" in vault.read("beta.md")

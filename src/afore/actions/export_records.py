@@ -88,7 +88,7 @@ def export_vault(
         if any(real.is_relative_to(os.path.realpath(shelf.folder)) for shelf in catalog.shelves):
             raise AforeError(f"{path} is in a folder of records. Nothing was written.")
         entries, left_out = _chosen(env, catalog, stores)
-        notes = [_note(catalog, entry) for entry in entries]
+        notes = [_with_source(_note(catalog, entry)) for entry in entries]
     warnings = list(catalog.warnings)
     with planning(env, warnings, dry_run=dry_run) as apply:
         apply(plan_vault(path, checkout.name if checkout else "", notes, warnings))
@@ -121,6 +121,16 @@ def _note(catalog: Catalog, entry: Entry) -> Note:
         body = body[: heading.start] + body[heading.end :]
     ends = ((link, catalog.linked(entry.shelf, link.target, entry)) for link in entry.record.links)
     return Note(entry, body.strip("\n") or entry.record.summary, tuple(ends))
+
+
+def _with_source(note: Note) -> Note:
+    """Imported text links to other records by the names that their files had."""
+    others = _other_fields(note.entry)
+    mark = others.get(KEY)
+    if not isinstance(mark, dict):
+        return note
+    source = f"{mark.get('tool', '')}/{mark.get('file', '')}"
+    return replace(note, source=source, source_aliases=Fields(others).texts("aliases", "alias"))
 
 
 def _line(note: Note) -> str:

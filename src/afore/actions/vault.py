@@ -1,10 +1,12 @@
 """Records as the notes of an Obsidian vault, in which every `[[link]]` leads to a note."""
 
 import os
+import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 import yaml
 
@@ -13,7 +15,7 @@ from afore.actions.importing.marks import digest
 from afore.base.plans import FileChange, Plan
 from afore.base.text import decode_saved
 from afore.base.values import frozen
-from afore.importers.documents import CODE, WIKILINK
+from afore.importers.documents import CODE, LINK, WIKILINK
 from afore.records.model import Link, Store
 from afore.records.naming import folded
 
@@ -30,6 +32,48 @@ class Note:
     body: str
     """The text below the title."""
     links: tuple[tuple[Link, Entry | None], ...]
+    source: str = ""
+    """The file that it was imported from, in a folder named after the tool."""
+    source_aliases: tuple[str, ...] = ()
+
+
+class _Targets:
+    """The name of the note that a link means, by whatever it calls the record."""
+
+    def __init__(self, notes: Sequence[Note], names: Mapping[Path, str]) -> None:
+        self._by_name: dict[str, str] = {}
+        self._by_file: dict[str, str] = {}
+        for spellings in (_ids, _source_names, _titles):
+            for note in notes:
+                for spelling in spellings(note):
+                    self._by_name.setdefault(folded(spelling), names[note.entry.path])
+        for note in notes:
+            self._by_file |= dict.fromkeys(map(folded, _files(note)), names[note.entry.path])
+
+    def named(self, name: str) -> str | None:
+        return self._by_name.get(folded(name).removesuffix(".md"))
+
+    def at(self, note: Note, address: str) -> str | None:
+        paths = (posixpath.normpath(f"{file}/../{address}") for file in _files(note))
+        return next(filter(None, (self._by_file.get(folded(path)) for path in paths)), None)
+
+
+def _ids(note: Note) -> tuple[str, ...]:
+    return note.entry.record.id, *note.entry.record.aliases
+
+
+def _source_names(note: Note) -> list[str]:
+    """Obsidian names a file by any end of its path."""
+    parts = posixpath.splitext(note.source)[0].split("/")
+    return ["/".join(parts[start:]) for start in range(1, len(parts))]
+
+
+def _titles(note: Note) -> tuple[str, ...]:
+    return note.entry.record.title, *note.source_aliases
+
+
+def _files(note: Note) -> list[str]:
+    return [file for file in (note.source, note.entry.path.as_posix()) if file]
 
 
 def plan_vault(folder: Path, project: str, notes: Sequence[Note], warnings: list[str]) -> Plan:
@@ -38,15 +82,12 @@ def plan_vault(folder: Path, project: str, notes: Sequence[Note], warnings: list
     present = sorted(folder.iterdir()) if folder.is_dir() else []
     own = {path: data for path in present if (data := _own_note(path, owner))}
     names = _names(notes, {folded(path.name) for path in present if path not in own})
-    ids = {
-        folded(i): n for n in reversed(notes) for i in (n.entry.record.id, *n.entry.record.aliases)
-    }
-    by_id = {key: names[note.entry.path] for key, note in ids.items()}
+    targets = _Targets(notes, names)
     wanted: dict[Path, Note | None] = dict.fromkeys(own)
     wanted |= {folder / f"{names[note.entry.path]}.md": note for note in notes}
     changes = []
     for path, note in wanted.items():
-        after = _signed(_text(note, names, by_id), owner) if note else None
+        after = _signed(_text(note, names, targets), owner) if note else None
         if path in own and _is_edited(own[path]):
             warnings.append(f"{path} was edited since it was exported, and is left as it is.")
         elif after != own.get(path):
@@ -84,7 +125,7 @@ def _names(notes: Sequence[Note], taken: set[str]) -> dict[Path, str]:
     return names
 
 
-def _text(note: Note, names: Mapping[Path, str], by_id: Mapping[str, str]) -> str:
+def _text(note: Note, names: Mapping[Path, str], targets: _Targets) -> str:
     lines = [
         f"- {link.type.replace('_', ' ').capitalize()} [[{names[end.path]}|{_label(end)}]]"
         for link, end in note.links
@@ -95,9 +136,10 @@ def _text(note: Note, names: Mapping[Path, str], by_id: Mapping[str, str]) -> st
         note.body,
         *["## Links", "\n".join(lines)] * bool(lines),
     ]
-    text = "\n\n".join(_relinked(part, by_id) for part in parts[:2] if part)
+    text = "\n\n".join(_relinked(part, note, targets) for part in parts[:2] if part)
     header = yaml.safe_dump(dict(_properties(note.entry)), allow_unicode=True, sort_keys=False)
-    return "\n\n".join([f"---\n{_relinked(header, {})}---\n{text}", *parts[2:]]) + "\n"
+    header = _outside_code(WIKILINK, lambda found: found[3] or found[1], header)
+    return "\n\n".join([f"---\n{header}---\n{text}", *parts[2:]]) + "\n"
 
 
 def _label(entry: Entry) -> str:
@@ -117,14 +159,31 @@ def _properties(entry: Entry) -> Iterator[tuple[str, object]]:
             yield key, str(value) if isinstance(value, str) else value
 
 
-def _relinked(text: str, by_id: Mapping[str, str]) -> str:
+def _relinked(text: str, note: Note, targets: _Targets) -> str:
     """`text` with each link outside code aimed at its note, or as plain words if it has none."""
-    code = [found.span() for found in CODE.finditer(text)] if "[[" in text else []
 
-    def link(found: re.Match[str]) -> str:
-        if any(start <= found.start() < end for start, end in code):
+    def wiki(found: re.Match[str]) -> str:
+        name = targets.named(found[1])
+        if name is None:
+            return found[3] or found[1]
+        is_plain = found[3] is not None or folded(name) == folded(found[1])
+        link = found[0].replace(found[1], name, 1)
+        return link if is_plain else f"{link[:-2]}|{found[1]}]]"
+
+    def markdown(found: re.Match[str]) -> str:
+        address, mark, anchor = found[2].partition("#")
+        if not re.fullmatch(r"(?i)[^:]+\.(?:md|markdown)", address):
             return found[0]
-        name = by_id.get(folded(found[1]).removesuffix(".md"))
-        return found[0].replace(found[1], name, 1) if name else found[3] or found[1]
+        name = targets.at(note, unquote(address))
+        if name is None:
+            return found[1] if found[1] == address else f"{found[1]} ({found[2]})"
+        return f"[{found[1]}]({quote(name)}.md{mark}{anchor})"
 
-    return WIKILINK.sub(link, text)
+    return _outside_code(LINK, markdown, _outside_code(WIKILINK, wiki, text))
+
+
+def _outside_code(pattern: re.Pattern[str], new: Callable[[re.Match[str]], str], text: str) -> str:
+    code = [found.span() for found in CODE.finditer(text)] if "[" in text else []
+    return pattern.sub(
+        lambda found: found[0] if any(a <= found.start() < b for a, b in code) else new(found), text
+    )
