@@ -232,3 +232,30 @@ def test_a_file_whose_name_is_not_utf8_is_imported_once(project, machine):
 
     assert list(records(project)) == ["opening-hours"]
     assert counts(project.json("import", "~/notes")) == (0, 0, 1, 0)
+
+
+def test_an_adr_keeps_its_status_however_that_is_written(project):
+    refused, retired = ("rejected", "active"), ("decision", "retired")
+    live, proposed = ("decision", "active"), ("decision", "candidate")
+    cases = {
+        "## Status\n~~Accepted~~ Deprecated": retired,
+        "## Status\n~~Accepted~~": retired,
+        "## Status\nAccepted\n\nDeprecated in May": retired,
+        "Status: <s>Proposed</s> Accepted": live,
+        "## Status\n<!-- One of: proposed, accepted -->\nAccepted": live,
+        "## Status: Rejected": refused,
+        "## Metadata\n- **Status:** Proposed": proposed,
+        "| Status | Rejected |\n|--|--|\n| Date | 2026-01-03 |": refused,
+        "| Status | Proposed |\n|--|--|\n| Accepted by | Nobody |": proposed,
+        "| Key | Value |\n|--|--|\n| **Status** | Deprecated |": retired,
+        "| Date | Status |\n|--|--|\n| 2026-01-03 | Rejected |": refused,
+        "| Status | Date |\n|--|--|\n| Accepted | 2026-01-03 |": live,
+        "## Options\n| Queue | Status |\n|--|--|\n| Celery | Rejected |": live,
+    }
+    for number, text in enumerate(cases, 1):
+        project.write(f"doc/adr/{number:04}.md", f"# N{number}\n\n{text}\n\n## Decision\nSo.\n")
+
+    project.run("import", ".")
+
+    found = [(item["kind"], item["status"]) for _, item in sorted(records(project).items())]
+    assert dict(zip(cases, found, strict=True)) == cases

@@ -19,6 +19,8 @@ _RELATION = re.compile(
     r"(?i)\b(super[sc]ede[sd]|replace[sd]|amend(?:s|ed)|clarifie[sd]|relate[sd])"
     r"[ _-]*(by\b|to\b)?[*_:\s]*(.*)"
 )
+_STRUCK = re.compile(r"(?is)~~.+?~~|<(s|del|strike)>.*?</\1>")
+_STATUS_HEADING = re.compile(r"(?im)^#{2,6} +[*_]*status[*_]* *[:\u2013\u2014-][*_ ]*(\S.*)")
 
 
 def _recognises(tree: Tree, folder: Path) -> bool:
@@ -53,7 +55,7 @@ def _is_template(file: Path) -> bool:
 def _item(tree: Tree, file: Path) -> Iterator[Item]:
     document = documents.read_document(tree, file)
     fields, labels = document.fields, documents.labels(document.body)
-    said = fields.text("status") or labels.text("status") or section(document.body, "status")
+    said = _current(fields.text("status") or _stated(document.body))
     is_rejected, status = _state(said)
     title = document.title or fields.take("title") or file.stem
     number = _NUMBERED.match(file.name)
@@ -76,9 +78,43 @@ def _item(tree: Tree, file: Path) -> Iterator[Item]:
     )
 
 
+def _stated(body: str) -> str:
+    """The status, from a label, a heading, a section or a table."""
+    heading = _STATUS_HEADING.search(documents.CODE.sub("", body))
+    if said := documents.labels(body).text("status") or (heading and heading[1]):
+        return said
+    top = re.split(r"(?m)^#{2,6} ", body, maxsplit=1)[0]
+    about = section(body, "metadata", "meta", "header", "overview")
+    said = section(body, "status") or documents.labels(about).text("status")
+    return _in_table(said) or said or _in_table(top) or _in_table(about)
+
+
+def _in_table(text: str) -> str:
+    """The cell beside the one that says Status, or below it if that is the name of a column."""
+    lines = (line.strip() for line in text.split("\n"))
+    rows = [line.strip("|").split("|") for line in lines if re.match(r"\|.*\w", line)]
+    for number, row in enumerate(rows):
+        names = [plain(cell.strip(" *_:")) for cell in row]
+        if "status" in names:
+            column = names.index("status")
+            beside = "".join(row[column + 1 : column + 2]).strip()
+            word = next(iter(re.findall(r"[a-z]+", beside.lower())), "")
+            is_column = not number and word not in STATUSES
+            below = [cell for later in rows[1:2] for cell in later[column : column + 1]]
+            return (below[0] if below and is_column else beside).strip()
+    return ""
+
+
+def _current(said: str) -> str:
+    """A status without comments and what is struck out. If that is all, it no longer holds."""
+    said = re.sub(r"(?s)<!--.*?-->", "", said).strip()
+    left = _STRUCK.sub("", said).strip()
+    return left if left == said or re.search(r"\w", left) else "withdrawn"
+
+
 def _state(said: str) -> tuple[bool, Status]:
     """Whether it was turned down, which keeps it in force as a warning, and its status."""
-    if re.search(r"(?im)^\W*(?:super[sc]eded|replaced)\b", said):
+    if re.search(r"(?im)^\W*(?:super[sc]eded|replaced|deprecated)\b", said):
         return False, Status.RETIRED
     if not said or _RELATION.match(said):
         return False, Status.ACTIVE
