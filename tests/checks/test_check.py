@@ -325,3 +325,21 @@ def test_cited_attempts_have_to_exist(shop, attempt, is_missing):
     write_record(shop, "cache", "Prices are cached", WHY, evidence=[f"run:speed/{attempt}"])
 
     assert ("run-missing" in rules(shop)) is is_missing
+
+
+def test_a_ban_whose_paths_can_never_match_is_pointed_out(project):
+    project.write("web/cart.js", "")
+    paths = ["web/*.{js,ts}", "not-yet/**"]
+    write_record(project, "no-eval", kind="rejected", forbid=["eval"], paths=paths)
+
+    found = [f for f in project.json("check")["findings"] if f["rule"] == "unmatched-pattern"]
+
+    assert ["braces" in finding["remedy"] for finding in found] == [True]
+
+
+def test_a_reference_is_dead_also_when_its_whole_folder_is_gone(project):
+    project.write("AGENTS.md", "Run `scripts/deploy.sh`. Include `sys/types.h`.\n")
+
+    found = [f for f in project.json("check")["findings"] if f["rule"] == "dead-reference"]
+
+    assert [finding["message"].split()[0] for finding in found] == ["scripts/deploy.sh"]

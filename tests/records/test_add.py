@@ -211,3 +211,27 @@ def test_a_project_record_can_be_added_when_the_home_is_read_only(machine, proje
 
     assert project.git("status", "--porcelain", "-uall") == "?? .afore/records/sandboxed.md"
     assert not (machine.home / ".afore").exists()
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("web/*.{js,ts}", ("web/*.js", "web/*.ts")),
+        ("src/**, web/*.{js, ts}", ("src/**", "web/*.js", "web/*.ts")),
+        (r".\web\*.js", ("web/*.js",)),
+        (r"app/\[id\]/a\,b", (r"app/\[id\]/a\,b",)),
+    ],
+)
+def test_paths_are_saved_as_the_patterns_that_they_mean(project, typed, meant):
+    write_record(project, "edited")
+
+    project.run("add", "Added", "--path", typed)
+    project.run("edit", "edited", "--add-path", typed)
+
+    assert saved(project, "added").record.paths == saved(project, "edited").record.paths == meant
+
+
+def test_a_full_stop_does_not_make_a_title_new(project):
+    project.run("add", "Use C# for tools")
+
+    assert "use-c-sharp-for-tools" in project.run("add", "use C# for tools.", status=1).stderr

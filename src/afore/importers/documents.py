@@ -10,7 +10,7 @@ from afore.base.values import frozen
 from afore.importers.fields import Fields
 from afore.importers.items import Relation
 from afore.importers.tree import DamagedError, Tree
-from afore.records.drafts import LONGEST_TITLE
+from afore.records.drafts import LONGEST_TITLE, MOST_PATTERNS, without_braces
 from afore.records.header import read_header
 from afore.records.model import LinkType
 from afore.records.outline import find_headings, title_among
@@ -23,7 +23,6 @@ CODE = re.compile(r"(?ms)^[ \t]*(```+|~~~+).*?(?:^[ \t]*\1|\Z)|`[^`\n]+`")
 
 _INDEXES = frozenset({"readme", "index", "memory", "memoryindex", "toc", "summary", "sidebar"})
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)\.\s+(?=[^a-z])|[。\n]")
-_MOST_PATTERNS = 256
 
 
 @frozen
@@ -130,16 +129,11 @@ def mentions(body: str) -> Iterator[Relation]:
 
 def patterns(globs: Iterable[str], *, anchored: bool) -> tuple[str, ...]:
     """Globs as gitignore patterns. If `anchored`, one without a slash means the top folder."""
-    pending = [glob.strip(" \"'`").replace("\\", "/").removeprefix("./") for glob in globs][::-1]
-    found: list[str] = []
-    while pending:
-        glob = pending.pop()
-        if len(pending) + len(found) > _MOST_PATTERNS:
-            raise DamagedError(f"its globs expand to over {_MOST_PATTERNS} patterns")
-        if braces := re.search(r"\{([^{}]*,[^{}]*)\}", glob):
-            choices = reversed(braces[1].split(","))
-            pending += [glob[: braces.start()] + c.strip() + glob[braces.end() :] for c in choices]
-        elif glob:
-            is_bare = "/" not in glob.rstrip("/") and not glob.startswith(("!", "**"))
-            found.append(f"/{glob}" if anchored and is_bare else glob)
-    return tuple(dict.fromkeys(found))
+    found = without_braces(g.strip(" \"'`").replace("\\", "/").removeprefix("./") for g in globs)
+    if found is None:
+        raise DamagedError(f"its globs expand to over {MOST_PATTERNS} patterns")
+    return tuple(dict.fromkeys(f"/{g}" if anchored and _is_bare(g) else g for g in found))
+
+
+def _is_bare(glob: str) -> bool:
+    return "/" not in glob.rstrip("/") and not glob.startswith(("!", "**"))

@@ -18,7 +18,13 @@ from afore.records.vocabulary import Choice
 LONGEST_TITLE = 160
 TYPED_FIELDS = ("paths", "tasks", "tags", "subject", "evidence", "forbid")
 """The fields that hold free text."""
+MOST_PATTERNS = 256
+# In `*.{js,ts}` the comma belongs to the pattern.
+_LIST_COMMA = re.compile(r"(?<!\\),(?![^{}]*\})")
 _SHORTENED_TITLE = 100
+_BRACES = re.compile(r"(?<!\\)\{([^{}]*,[^{}]*)\}")
+# Before any of these a backslash is gitignore's escape, as in `app/\[id\]/`.
+_WINDOWS_SLASH = re.compile(r"\\(?![][{}!#?, ])")
 
 
 def split_text(text: str) -> tuple[str, str]:
@@ -90,6 +96,31 @@ def forbid_patterns(patterns: str | Iterable[str]) -> tuple[str, ...]:
             reason = os.fsdecode(error.args[0])
             raise UsageError(f"{pattern!r} is not an RE2 pattern: {reason}.") from error
     return found
+
+
+def path_patterns(typed: Iterable[str]) -> tuple[str, ...]:
+    """Globs as people type them, with commas, braces or backslashes, as gitignore patterns."""
+    parts = (part for glob in typed for part in _LIST_COMMA.split(glob))
+    found = without_braces(_WINDOWS_SLASH.sub("/", part) for part in distinct(parts))
+    if found is None:
+        raise UsageError(f"The paths expand to over {MOST_PATTERNS} patterns.")
+    return found
+
+
+def without_braces(globs: Iterable[str]) -> tuple[str, ...] | None:
+    """A pattern for each choice in braces, which gitignore lacks. None if that makes too many."""
+    pending = [*globs][::-1]
+    found: list[str] = []
+    while pending:
+        glob = pending.pop()
+        if braces := _BRACES.search(glob):
+            choices = reversed(braces[1].split(","))
+            pending += [glob[: braces.start()] + c.strip() + glob[braces.end() :] for c in choices]
+            if len(pending) + len(found) > MOST_PATTERNS:
+                return None
+        elif glob:
+            found.append(glob)
+    return tuple(dict.fromkeys(found))
 
 
 def path_within(written: str, base: Path | None, cwd: Path) -> str:

@@ -1,7 +1,7 @@
 """Dead file references in the instruction files that agents read.
 
 Prose is full of things that look like paths. Only links, imports, and code spans whose first
-folder is in the repository count.
+folder is in the repository, or is one that most repositories have, count.
 """
 
 import os
@@ -19,6 +19,7 @@ DEAD_REFERENCE = Rule("dead-reference")
 RULES = (DEAD_REFERENCE,)
 
 _FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+_USUAL_FOLDER = re.compile(r"(?:src|lib|apps?|docs?|scripts?|tests?|tools|config|packages|cmd)/")
 _UNREAD = re.compile(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)|<!--.*?-->")
 _REFERENCE = re.compile(
     r"`(?P<span>[\w.-]+(?:/[\w.-]+)*/(?:[\w.-]*\.[A-Za-z]\w{0,7})?)(?:[:#][\w:.-]+)?`|`[^`]*`"
@@ -69,4 +70,5 @@ def _is_claim(written: str, line: str, listing: str) -> bool:
     path = written.removeprefix("./").rstrip("/")
     if _STAND_IN.search(path) or _NOT_A_CLAIM.search(line) or f"/{path}/" in listing:
         return False
-    return "/" in path and f"/{path.partition('/')[0]}/" in listing
+    is_rooted = f"/{path.partition('/')[0]}/" in listing or bool(_USUAL_FOLDER.match(path))
+    return "/" in path and is_rooted

@@ -18,6 +18,7 @@ RULES = (INVALID_PATTERN, OUTSIDE_REPOSITORY, UNMATCHED_PATTERN)
 _OUTSIDE = re.compile(
     r"(?:^|[/\\])\.\.(?:[/\\]|$)|^~[/\\]|^[A-Za-z]:[/\\]|^/(?:home|Users)/[^/*]+/"
 )
+_MOVED = "Point it at where the files are now, or retire the record."
 _WILDCARD = re.compile(r"\[.*\]|[*?]|\\.")
 
 
@@ -54,8 +55,8 @@ def _unmatched(survey: Survey) -> Iterator[Finding]:
         (filed, pattern)
         for filed in survey.graph.active
         for pattern in filed.record.paths
-        if filed.record.kind is not Kind.REJECTED and pattern[0] != "!"
-        if is_path_pattern(pattern) and not _leads_outside(pattern)
+        if filed.record.kind is not Kind.REJECTED or _respelling(pattern)
+        if pattern[0] != "!" and is_path_pattern(pattern) and not _leads_outside(pattern)
     ]
     listing = "\0".join(["", *survey.paths, ""]) if scoped else ""
     distinct = {(filed.shelf.collection, pattern) for filed, pattern in scoped}
@@ -66,7 +67,8 @@ def _unmatched(survey: Survey) -> Iterator[Finding]:
         if example and example not in ignored:
             message = f"paths: {pattern!r} matches no file."
             line = filed.line_of("paths", pattern)
-            yield UNMATCHED_PATTERN.at(filed.name, line, message, _remedy(pattern))
+            remedy = _respelling(pattern) or _MOVED
+            yield UNMATCHED_PATTERN.at(filed.name, line, message, remedy)
 
 
 def _matches(listing: str, collection: str, pattern: str) -> bool:
@@ -85,9 +87,10 @@ def _example(collection: str, pattern: str) -> str:
     return "/".join(filter(None, f"{collection}/{re.sub(r'[*?]+', 'x', pattern)}".split("/")))
 
 
-def _remedy(pattern: str) -> str:
+def _respelling(pattern: str) -> str | None:
+    """What to write instead of a pattern that is not in gitignore's spelling."""
     if re.search(r"\{.*,.*\}", pattern):
         return "gitignore patterns have no braces: list each one."
-    if pattern.startswith("./") or "\\" in pattern:
+    if pattern.startswith("./") or re.search(r"\\[\w.*]", pattern):
         return "Write it with forward slashes, and without `./`."
-    return "Point it at where the files are now, or retire the record."
+    return "List each pattern on its own." if ", " in pattern else None

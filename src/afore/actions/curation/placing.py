@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from afore.actions.catalog import Entry
 from afore.actions.curation.revision import Revision
@@ -17,6 +18,7 @@ from afore.records.naming import folded, ids_for
 from afore.records.stores import Shelf
 
 _STORES = {store.value: store for store in Store}
+_FULL_STOPS = ".。"
 
 
 def chosen_shelf(revision: Revision, store: str | None, collection: str | None = None) -> Shelf:
@@ -36,7 +38,10 @@ def chosen_shelf(revision: Revision, store: str | None, collection: str | None =
 
 def paths_on(revision: Revision, shelf: Shelf, typed: Iterable[str]) -> tuple[str, ...]:
     base = shelf.root / shelf.collection if shelf.root else None
-    return tuple(drafts.path_within(path, base, revision.env.cwd) for path in typed)
+    within = partial(drafts.path_within, base=base, cwd=revision.env.cwd)
+    # A comma or a brace in the name of a folder above the project is no part of a pattern.
+    inner = (within(path) if os.path.isabs(path) else path for path in typed)
+    return drafts.distinct(map(within, drafts.path_patterns(inner)))
 
 
 def evidence_on(revision: Revision, shelf: Shelf, typed: Iterable[str]) -> tuple[str, ...]:
@@ -99,10 +104,10 @@ def named(record: Record, shelf: Shelf, others: Sequence[Entry], seed: str = "")
 
 
 def refuse_twin(title: str, shelf: Shelf, others: Iterable[Entry]) -> None:
-    wanted = folded(title)
+    wanted = folded(title).rstrip(_FULL_STOPS)
     for other in others:
         is_beside = (other.shelf.store, other.shelf.collection) == (shelf.store, shelf.collection)
-        if is_beside and folded(other.record.title) == wanted:
+        if is_beside and folded(other.record.title).rstrip(_FULL_STOPS) == wanted:
             hint = "Edit or supersede that record, or give this one another title."
             raise _exists("this title", other, hint)
 
