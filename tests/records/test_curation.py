@@ -261,3 +261,14 @@ def test_what_is_typed_in_the_editor_is_saved_or_kept(project, typing, tmp_path)
         assert draft.read_text() == text
         draft.unlink()
     assert saved_record(project, "typed").summary == "More notes."
+
+
+@pytest.mark.parametrize("link", ["depends_on", "caused_by", "exception_to"])
+def test_a_link_that_would_fail_check_as_a_cycle_is_refused(project, link):
+    write_record(project, "one", links={link: ["two"]})
+    write_record(project, "two", links={link: ["three"]})
+    write_record(project, "three")
+
+    assert "cycle" in project.run("edit", "three", "--link", f"{link}:one", status=1).stderr
+    project.run("edit", "three", "--link", "related_to:one")
+    project.run("check")

@@ -52,6 +52,13 @@ KINDS = _spellings(
         Kind.NOTE: "notes fact reference feature migration topic_summary",
     }
 )
+ONE_WAY_LINKS = (
+    LinkType.SUPERSEDES,
+    LinkType.DEPENDS_ON,
+    LinkType.CAUSED_BY,
+    LinkType.EXCEPTION_TO,
+)
+"""The types of link that may not form a cycle."""
 STATUSES = _spellings(
     {
         Status.CANDIDATE: "proposed draft pending suggested",

@@ -14,6 +14,7 @@ from afore.records.editing import set_field, set_links
 from afore.records.model import Link, LinkType, Status
 from afore.records.naming import folded
 from afore.records.parsing import parse_record
+from afore.records.vocabulary import ONE_WAY_LINKS
 
 DUPLICATE_ID = Rule("duplicate-id", Severity.ERROR)
 DANGLING_LINK = Rule("dangling-link", Severity.ERROR)
@@ -22,8 +23,6 @@ CYCLE = Rule("cycle", Severity.ERROR)
 OLD_ALIAS = Rule("old-alias")
 SUPERSEDED_ACTIVE = Rule("superseded-active")
 RULES = (DUPLICATE_ID, DANGLING_LINK, SELF_LINK, CYCLE, OLD_ALIAS, SUPERSEDED_ACTIVE)
-
-_ONE_WAY = (LinkType.SUPERSEDES, LinkType.DEPENDS_ON, LinkType.CAUSED_BY, LinkType.EXCEPTION_TO)
 
 
 def find(survey: Survey) -> Iterator[Finding]:
@@ -35,7 +34,7 @@ def broken_links(graph: Graph) -> Iterator[Finding]:
     yield from _duplicates(graph)
     for filed in graph.files:
         yield from filter(None, (_of_link(graph, filed, link) for link in filed.record.links))
-    for link_type in _ONE_WAY:
+    for link_type in ONE_WAY_LINKS:
         yield from _cycles(graph, link_type)
 
 

@@ -33,8 +33,8 @@ def link_to(
     """The link by which a record on `shelf` reaches `target` and not a namesake."""
     if source and source.path == target.path:
         raise UsageError(f"{source.ref} cannot link to itself.")
-    if source and link_type is LinkType.SUPERSEDES:
-        refuse_cycle(revision, source, target)
+    if source and link_type in vocabulary.ONE_WAY_LINKS:
+        refuse_cycle(revision, source, target, link_type)
     if shelf.store is Store.PROJECT and target.shelf.store is not Store.PROJECT:
         revision.warnings.append(
             f"{target.ref} is in your {target.shelf.store} store, where other clones cannot follow"
@@ -50,23 +50,28 @@ def link_to(
     return Link(link_type, revision.catalog.full_name(target))
 
 
-def refuse_cycle(revision: Revision, successor: Entry, old: Entry) -> None:
+def refuse_cycle(
+    revision: Revision, successor: Entry, old: Entry, link_type: LinkType = LinkType.SUPERSEDES
+) -> None:
+    leads = "comes after" if link_type is LinkType.SUPERSEDES else f"leads by {link_type} to"
     waiting, seen = [old], set()
     while waiting:
         entry = waiting.pop()
         if entry.path == successor.path:
             raise AforeError(
-                f"{old.ref} comes after {successor.ref}, so that link would make a cycle."
+                f"{old.ref} {leads} {successor.ref}, so that link would make a cycle."
                 " Nothing was written."
             )
         if entry.path not in seen:
             seen.add(entry.path)
-            waiting += predecessors(revision, entry)
+            waiting += predecessors(revision, entry, link_type)
 
 
-def predecessors(revision: Revision, entry: Entry) -> list[Entry]:
-    """The records that `entry` supersedes, with the changes so far."""
-    links = (link for link in revision.record(entry).links if link.type is LinkType.SUPERSEDES)
+def predecessors(
+    revision: Revision, entry: Entry, link_type: LinkType = LinkType.SUPERSEDES
+) -> list[Entry]:
+    """The records that `entry` supersedes, or links to in that way, with the changes so far."""
+    links = (link for link in revision.record(entry).links if link.type is link_type)
     return list(
         filter(None, (revision.catalog.linked(entry.shelf, k.target, entry) for k in links))
     )
