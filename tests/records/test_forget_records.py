@@ -87,3 +87,15 @@ def test_hard_hides_earlier_guards_and_purge_takes_them_and_retired_records(proj
 
     assert b"tamarind" not in stored(project)
     project.run("add", "Other", "--body", "On tamarind.")
+
+
+def test_forgetting_a_phrase_names_the_runs_that_still_hold_it(project):
+    project.run("run", "start", "Launch", "--id", "launch")
+    project.run("run", "try", 'Ship "Größe" first', "--id", "first", "--score", "1")
+    project.run("run", "try", "Wait", "--id", "wait", "--score", "2")
+
+    report = project.run("forget", "--phrase", '"größe" first', "--yes").stdout
+
+    assert "first.json" in report.partition("Out of reach")[2]
+    assert "wait.json" not in report
+    assert ".afore/runs" in project.run("forget", "run:launch", "--yes", status=2).stderr

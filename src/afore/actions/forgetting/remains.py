@@ -1,13 +1,17 @@
 """Where something that history forgets can still be found."""
 
+import json
 import re
 from collections.abc import Sequence
 
 from afore.actions.catalog import open_catalog
 from afore.archive.connection import Archive, archive_path
 from afore.archive.erasure import Loss
+from afore.archive.forgotten_copy import copy_path
 from afore.archive.ledger import progress_by_path
 from afore.archive.phrases import fold
+from afore.archive.sessions import transcripts_of_forks
+from afore.base.checkouts import STORE_FOLDER, find_checkout
 from afore.base.environment import Environment
 from afore.base.refs import SessionRef
 from afore.base.text import decode_saved
@@ -22,11 +26,11 @@ class Remains:
     """What forgetting does not change. Exported bundles and git's history cannot be listed."""
 
     transcripts: tuple[str, ...]
-    """The agents' own files."""
+    """The agents' own files, with those of forks, which may open with a copy."""
     records: tuple[str, ...]
     """Refs of the records that cite what goes, or that hold the phrase."""
     files: tuple[str, ...]
-    """In afore's home: copies of the archive, and lists of names that hold the phrase."""
+    """Copies of the archive, and the lists of names, runs and questions that hold the phrase."""
 
 
 def remains_of(
@@ -38,17 +42,24 @@ def remains_of(
 ) -> Remains:
     live = archive_path(env.afore_home)
     own = {live.name, f"{live.name}-wal", f"{live.name}-shm"}
+    own.add(copy_path(env.afore_home).name)  # It holds hashes, as the archive does, and no text.
     files = [str(path) for path in sorted(live.parent.iterdir()) if path.name not in own]
     if phrase:
-        files += _lists_with(env, archive, fold(phrase))
+        files += _lists_with(env, archive, fold(phrase)) + _project_files_with(env, phrase)
     transcripts = dict.fromkeys(path for loss in losses for path in loss.transcripts)
+    forked = transcripts_of_forks(archive, [_id_of(loss) for loss in losses])
+    transcripts |= dict.fromkeys(forked)
     return Remains(tuple(transcripts), _records(env, losses, ref, phrase), tuple(files))
+
+
+def _id_of(loss: Loss) -> str:
+    return loss.ref.removeprefix("session:")
 
 
 def _records(
     env: Environment, losses: Sequence[Loss], ref: SessionRef | None, phrase: str | None
 ) -> tuple[str, ...]:
-    ids = [loss.ref.removeprefix("session:") for loss in losses]
+    ids = [_id_of(loss) for loss in losses]
     number = ref.number if ref else None
 
     def is_concerned(text: str) -> bool:
@@ -66,6 +77,20 @@ def _records(
             for entry in catalog.entries(EVERY_RECORD)
             if entry.path.is_file() and is_concerned(decode_saved(entry.path.read_bytes()).text)
         )
+
+
+def _project_files_with(env: Environment, phrase: str) -> list[str]:
+    """Runs are sealed, and questions and settings are a person's to edit."""
+    checkout = find_checkout(env)
+    if checkout is None:
+        return []
+    store = checkout.root / STORE_FOLDER
+    paths = [*store.glob("runs/*/**/*.json"), store / "questions.jsonl", store / "config.toml"]
+    escaped = (json.dumps(phrase, ensure_ascii=only)[1:-1] for only in (True, False))
+    spellings = {*map(fold, (phrase, *escaped))}
+    readable = (path for path in sorted(paths) if path.is_file() and not path.is_symlink())
+    texts = ((path, fold(decode_saved(path.read_bytes()).text)) for path in readable)
+    return [str(path) for path, text in texts if any(each in text for each in spellings)]
 
 
 def _lists_with(env: Environment, archive: Archive, folded: str) -> list[str]:

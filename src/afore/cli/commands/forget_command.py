@@ -9,7 +9,7 @@ from afore.actions.forget import UnwantedHistory, forget_history
 from afore.actions.forget_phrase import forget_phrase
 from afore.actions.forget_records import ForgetMode, UnwantedRecords, forget_records
 from afore.base.errors import UsageError
-from afore.base.refs import RecordRef, SessionRef, parse_ref
+from afore.base.refs import RecordRef, RunRef, SessionRef, parse_ref
 from afore.base.values import frozen
 from afore.cli import completing, options, record_options
 from afore.cli.console import Console
@@ -62,6 +62,10 @@ def command(console: Console, /, refs: tuple[str, ...], **given: Any) -> None:  
     terms = _Terms(*(given.pop(name) for name in ("yes", "user_approved", "dry_run", "plan")))
     choice = {name: given.pop(name) for name in ("mode", "unlink", "all_matches")}
     parsed = [parse_ref(ref) for ref in refs]
+    if any(isinstance(ref, RunRef) for ref in parsed):
+        raise UsageError(
+            "forget does not erase runs.", hint="Delete the run's folder in .afore/runs instead."
+        )
     is_history = given.pop("keep_records") or given["project"] is not None or given["excluded"]
     if not is_history and all(isinstance(ref, RecordRef) for ref in parsed):
         unwanted = UnwantedRecords(refs=refs, phrase=given["phrase"], **choice)
