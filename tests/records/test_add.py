@@ -235,3 +235,16 @@ def test_a_full_stop_does_not_make_a_title_new(project):
     project.run("add", "Use C# for tools")
 
     assert "use-c-sharp-for-tools" in project.run("add", "use C# for tools.", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "option",
+    [("--forbid", ".*"), ("--path", "!"), ("--path", "/home/bob/x"), ("--path", r"C:\src\x")],
+)
+def test_a_pattern_that_check_would_fail_is_not_saved(project, option):
+    write_record(project, "edited")
+
+    project.run("add", "Added", *option, status=2)
+    project.run("edit", "edited", *option, status=2)
+
+    project.run("check")

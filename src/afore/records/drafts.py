@@ -6,12 +6,11 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import Path
 
-import re2
-
 from afore.base.errors import AforeError, UsageError
 from afore.base.secrets import find_secrets
 from afore.base.text import clip, storable
 from afore.records import vocabulary
+from afore.records.forbid import fault_in, is_path_pattern
 from afore.records.header import read_header
 from afore.records.vocabulary import Choice
 
@@ -22,6 +21,10 @@ MOST_PATTERNS = 256
 # In `*.{js,ts}` the comma belongs to the pattern.
 _LIST_COMMA = re.compile(r"(?<!\\),(?![^{}]*\})")
 _SHORTENED_TITLE = 100
+# A leading slash only anchors a gitignore pattern, unless what follows is plainly a home folder.
+_OUTSIDE = re.compile(
+    r"(?:^|[/\\])\.\.(?:[/\\]|$)|^~[/\\]|^[A-Za-z]:[/\\]|^/(?:home|Users)/[^/*]+/"
+)
 _BRACES = re.compile(r"(?<!\\)\{([^{}]*,[^{}]*)\}")
 # Before any of these a backslash is gitignore's escape, as in `app/\[id\]/`.
 _WINDOWS_SLASH = re.compile(r"\\(?![][{}!#?, ])")
@@ -87,14 +90,9 @@ def forbid_patterns(patterns: str | Iterable[str]) -> tuple[str, ...]:
     """Patterns as they were typed, since a space at either end is part of one."""
     items = [patterns] if isinstance(patterns, str) else patterns
     found = tuple(dict.fromkeys(storable(item) for item in items if item.strip()))
-    options = re2.Options()
-    options.log_errors = False
     for pattern in found:
-        try:
-            re2.compile(pattern, options)
-        except re2.error as error:
-            reason = os.fsdecode(error.args[0])
-            raise UsageError(f"{pattern!r} is not an RE2 pattern: {reason}.") from error
+        if fault := fault_in(pattern):
+            raise UsageError(f"{pattern!r} {fault}.")
     return found
 
 
@@ -121,6 +119,19 @@ def without_braces(globs: Iterable[str]) -> tuple[str, ...] | None:
         elif glob:
             found.append(glob)
     return tuple(dict.fromkeys(found))
+
+
+def leads_outside(pattern: str) -> bool:
+    return bool(_OUTSIDE.search(pattern.removeprefix("!")))
+
+
+def refuse_unusable(patterns: Iterable[str]) -> None:
+    """Raise for a path pattern that `check` would fail."""
+    for pattern in patterns:
+        if leads_outside(pattern):
+            raise UsageError(f"The path {pattern!r} leads outside the project.")
+        if not is_path_pattern(pattern):
+            raise UsageError(f"The path {pattern!r} is not a gitignore pattern.")
 
 
 def path_within(written: str, base: Path | None, cwd: Path) -> str:

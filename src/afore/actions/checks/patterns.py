@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from afore.actions.checks.filed import Filed
 from afore.actions.checks.findings import Finding, Rule, Severity
 from afore.actions.checks.survey import Survey
+from afore.records.drafts import leads_outside
 from afore.records.forbid import applies_to, fault_in, is_path_pattern
 from afore.records.model import Kind
 
@@ -14,10 +15,6 @@ OUTSIDE_REPOSITORY = Rule("outside-repository", Severity.ERROR)
 UNMATCHED_PATTERN = Rule("unmatched-pattern")
 RULES = (INVALID_PATTERN, OUTSIDE_REPOSITORY, UNMATCHED_PATTERN)
 
-# A leading slash only anchors a gitignore pattern, unless what follows is plainly a home folder.
-_OUTSIDE = re.compile(
-    r"(?:^|[/\\])\.\.(?:[/\\]|$)|^~[/\\]|^[A-Za-z]:[/\\]|^/(?:home|Users)/[^/*]+/"
-)
 _MOVED = "Point it at where the files are now, or retire the record."
 _WILDCARD = re.compile(r"\[.*\]|[*?]|\\.")
 
@@ -34,7 +31,7 @@ def _invalid(filed: Filed) -> Iterator[Finding]:
             message = f"forbid: {pattern!r} {fault}. It is not enforced."
             yield INVALID_PATTERN.at(filed.name, filed.line_of("forbid", pattern), message)
     for pattern in filed.record.paths:
-        if _leads_outside(pattern):
+        if leads_outside(pattern):
             message = f"paths: {pattern!r} leads outside {filed.shelf.collection or 'the project'}."
             remedy = "Write it from the folder that holds .afore, without `..`."
             yield OUTSIDE_REPOSITORY.at(
@@ -45,10 +42,6 @@ def _invalid(filed: Filed) -> Iterator[Finding]:
             yield INVALID_PATTERN.at(filed.name, filed.line_of("paths", pattern), message)
 
 
-def _leads_outside(pattern: str) -> bool:
-    return bool(_OUTSIDE.search(pattern.removeprefix("!")))
-
-
 def _unmatched(survey: Survey) -> Iterator[Finding]:
     # That nothing lies where an approach was turned down is just what such a record wants.
     scoped = [
@@ -56,7 +49,7 @@ def _unmatched(survey: Survey) -> Iterator[Finding]:
         for filed in survey.graph.active
         for pattern in filed.record.paths
         if filed.record.kind is not Kind.REJECTED or _respelling(pattern)
-        if pattern[0] != "!" and is_path_pattern(pattern) and not _leads_outside(pattern)
+        if pattern[0] != "!" and is_path_pattern(pattern) and not leads_outside(pattern)
     ]
     listing = "\0".join(["", *survey.paths, ""]) if scoped else ""
     distinct = {(filed.shelf.collection, pattern) for filed, pattern in scoped}

@@ -41,7 +41,9 @@ def paths_on(revision: Revision, shelf: Shelf, typed: Iterable[str]) -> tuple[st
     within = partial(drafts.path_within, base=base, cwd=revision.env.cwd)
     # A comma or a brace in the name of a folder above the project is no part of a pattern.
     inner = (within(path) if os.path.isabs(path) else path for path in typed)
-    return drafts.distinct(map(within, drafts.path_patterns(inner)))
+    patterns = drafts.distinct(map(within, drafts.path_patterns(inner)))
+    drafts.refuse_unusable(patterns)
+    return patterns
 
 
 def evidence_on(revision: Revision, shelf: Shelf, typed: Iterable[str]) -> tuple[str, ...]:
