@@ -35,7 +35,15 @@ def test_a_path_rule_comes_once_in_each_context(project):
     [
         ("cd db && sed -n 1,5p a.sql", False),
         ("grep '>' db/a.sql 2>&1", False),
+        ("(cd web && ls); git show HEAD:db/a.sql", False),
+        ("python3 -c \"print(open('db/a.sql').read())\"", False),
         ("sed -i 's/a/b/' db/a.sql", True),
+        ("sudo -u me timeout 5 tee db/a.sql", True),
+        ("git checkout main -- db/a.sql", True),
+        ("/bin/bash -lc 'echo x > \"$PWD/db/a.sql\"'", True),
+        ("for f in db/*.sql; do sed -i s/a/b/ $f; done", True),
+        ("git apply <<E\n--- a/db/a.sql\n+++ b/db/a.sql\n@@\n+x\nE", True),
+        ("python - <<E\np = Path('db/a.sql')\np.write_text('x')\nE", True),
         ("cat <<EOF >db/a.sql\nit's\nEOF", True),
         ("apply_patch <<E\n*** Begin Patch\n*** Add File: db/a.sql\n+x\n*** End Patch\nE", True),
     ],
@@ -44,6 +52,57 @@ def test_a_critical_rule_holds_back_a_change_once_and_never_a_read(project, comm
     write_record(project, "undo", paths=["db/**"], importance="critical")
     first, retry = (hook(project, "PreToolUse", **tool("Bash", command=command)) for _ in "12")
     assert ("[undo]" in first, first.startswith("DENIED"), retry) == (True, denied, "")
+
+
+@pytest.mark.parametrize("folder", ["../shop-fix", ".claude/worktrees/fix"])
+def test_rules_hold_in_another_work_tree_of_the_repository(project, folder):
+    write_record(project, "undo", paths=["db/**"], importance="critical")
+    project.commit("Keep the rule")
+    project.git("worktree", "add", "-q", folder)
+    call = tool("Write", file_path=str((project.root / folder / "db/a.sql").resolve()), content="x")
+    assert hook(project, "PreToolUse", **call).startswith("DENIED")
+
+
+def test_a_wildcard_brings_the_rules_of_the_files_that_it_stands_for(project):
+    project.write("src/cart.py", "")
+    write_record(project, "cents", paths=["src/cart.py"])
+    assert "[cents]" in hook(project, "PreToolUse", **tool("Bash", command="cat src/*.py"))
+
+
+@pytest.mark.parametrize(
+    ("command", "denied"),
+    [
+        ("grep -rn 'npm install' .", False),
+        ("sed -i '/npm install/d' Makefile", False),
+        ("afore edit pnpm --harmful --reason 'CI needs npm install'", False),
+        ("cat > docs/a.md <<E\nfloat(x)\nE", False),
+        ("cat > src/a.py <<E\nfloat(x)\nE", True),
+        ("cat > docs/a.md <<E\nnpm install\nE", True),
+        ("rg 'npm install' . || npm install", True),
+        ('grep "$(npm install)" a', True),
+        ("afore run try -- sh -c 'npm install'", True),
+        ("grep -r password .", True),
+    ],
+)
+def test_the_guard_tells_doing_a_thing_from_naming_it(project, command, denied):
+    write_record(project, "pnpm", forbid=["npm install", "grep.*password"])
+    write_record(project, "cents", paths=["src/**"], forbid=[r"float\("])
+    answer = hook(project, "PreToolUse", **tool("Bash", command=command))
+    assert answer.startswith("DENIED") == denied
+
+
+def test_an_earlier_fix_comes_without_the_other_rules_of_its_session(project):
+    error = "ModuleNotFoundError: No module named 'yaml'"
+    session = CodexSession(project, at="2026-03-01T09:00:00Z").prompt("Run the tests")
+    session.command("pytest", error, exit_code=1).command("pip install pyyaml", "Installed")
+    session.command("pytest", "1 passed")
+    for name, title in (("tabs", "Use tabs"), ("uv", "Use uv, not pip")):
+        write_record(project, name, title, kind="decision", evidence=[session.ref])
+    project.run("sync")
+
+    text = hook(project, "PostToolUseFailure", error=error, **tool("Bash", command="pytest"))
+
+    assert ("[uv]" in text, "[tabs]" in text) == (True, False)
 
 
 def test_the_guard_denies_what_is_added_every_time_and_lets_it_be_removed(project):

@@ -1,6 +1,8 @@
 """The records that are scoped to the files which a call reads or changes."""
 
 import os
+from contextlib import suppress
+from itertools import islice
 
 from afore.actions.delivery.visit import Memory, Visit, fates
 from afore.agents.dialects import Trigger
@@ -13,6 +15,7 @@ _HELD_BACK = (
     "Nothing was changed: a critical rule covers this file. Read it, then repeat the edit or"
     " change it to comply. It will not be held back again."
 )
+_MOST_MATCHES = 40
 # Each goes before the ref of a record that was cut: from a pack, or from a denial.
 _CUT, _CUT_FROM_DENIAL = "cut/", "cut from denial/"
 
@@ -48,11 +51,23 @@ def give(visit: Visit) -> None:
 def _paths(visit: Visit) -> tuple[list[str], list[str]]:
     call = visit.request.call
     read, changed = shell_files(call.command) if call.command else ([], [])
+    read, changed = _matching(visit, read), _matching(visit, changed)
     changed += [edit.path for edit in call.edits]
     looked_at = [visit.located(path) for path in (*read, *call.reads)]
     # A search through a folder is not yet work on any file in it.
     files = [path for path in looked_at if not os.path.isdir(path)]
     return files, list(dict.fromkeys(visit.located(path) for path in changed))
+
+
+def _matching(visit: Visit, words: list[str]) -> list[str]:
+    """The words, and the files that a wildcard in the last part of one stands for."""
+    found = list(words)
+    for word in words:
+        if "*" in os.path.basename(word):
+            pattern = visit.env.path(visit.located(word))
+            with suppress(OSError, ValueError):
+                found += map(str, islice(pattern.parent.glob(pattern.name), _MOST_MATCHES))
+    return found
 
 
 def _hold_back(visit: Visit, memory: Memory, changed: list[str]) -> bool:

@@ -15,6 +15,8 @@ from afore.deliveries.model import Considered, Fate, Moment
 if TYPE_CHECKING:
     from afore.actions.finding.overruling import LaterRecord
 
+_ANY_FIX = frozenset({"use", "run", "no", "not"})
+
 
 def give(visit: Visit) -> None:
     env, project = visit.env, visit.project
@@ -40,4 +42,13 @@ def _later_records(visit: Visit, fix: EpisodeBrief) -> "tuple[LaterRecord, ...]"
 
     project = visit.project.name if visit.project else None
     deed = Deed(parse_ref(fix.ref).id, fix.date, project).with_fix(fix)
-    return LaterRecords(visit.stock.catalog).of(deed)
+    found = LaterRecords(visit.stock.catalog).of(deed)
+    return tuple(later for later in found if later.basis != "evidence" or _is_about(later, fix))
+
+
+def _is_about(record: "LaterRecord", fix: EpisodeBrief) -> bool:
+    """A session is cited for all that was said in it, and most of that is not about its errors."""
+    from afore.records.similarity import terms  # noqa: PLC0415 - as above
+
+    changes = (text for one in fix.fixes for text in (one.command, one.diff, *one.paths) if text)
+    return not terms(record.title).isdisjoint(terms("\n".join([fix.error, *changes])) - _ANY_FIX)

@@ -1,21 +1,23 @@
 """Denying a command, or text to be added, that an active record forbids."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from afore.actions.delivery.visit import Visit
 from afore.agents.dialects import Edit, new_lines
 from afore.base.text import clip, decode_saved, token_cost
 from afore.base.values import replace
 from afore.deliveries.model import Considered, Fate, Moment
+from afore.history.shell_files import mentions, only_saves_documents, shell_files, without_documents
 from afore.index.records.bans import forbidding
 from afore.packs.places import why_it_applies
 from afore.records.cards import Card
 from afore.records.model import Record
 
 _LARGEST_COMPARED = 5_000_000
-_MOST_REASONS = 3
+_MOST_REASONS, _MOST_MENTIONS = 3, 40
 
 
 def give(visit: Visit) -> None:
@@ -49,8 +51,9 @@ def _breaches(visit: Visit, bans: list[tuple[Card, Record]]) -> Iterator[tuple[s
         folder = stock.place(visit.located(os.curdir))
         for card, record in bans:
             ban = Ban(record, card.shelf.collection)
-            found = broken_by_command([ban], call.command, folder.path if folder else "")
-            yield from ((card.ref, breach.pattern) for breach in found)
+            breaches = partial(broken_by_command, [ban], folder=folder.path if folder else "")
+            if (found := breaches(call.command)) and not _is_excused(visit, card, breaches):
+                yield card.ref, found[0].pattern
     for edit in call.edits:
         if place := stock.place(visit.located(edit.path)):
             added = _added(visit, edit)
@@ -60,6 +63,18 @@ def _breaches(visit: Visit, bans: list[tuple[Card, Record]]) -> Iterator[tuple[s
                     ban = Ban(replace(record, paths=()), card.shelf.collection)
                     found = broken_by_text([ban], place.path, added)
                     yield from ((card.ref, breach.pattern) for breach in found[:1])
+
+
+def _is_excused(visit: Visit, card: Card, breaches: Callable[[str], Sequence[object]]) -> bool:
+    """Whether the command only names what is ruled out, or saves it outside the record's paths."""
+    command = rest = visit.request.call.command
+    if card.paths and only_saves_documents(command):
+        places = [visit.stock.place(visit.located(p)) for p in shell_files(command).changed]
+        if places and not why_it_applies(card, [place for place in places if place]):
+            rest = without_documents(command)
+    for mention in list(filter(breaches, mentions(command)[:_MOST_MENTIONS])):
+        rest = rest.replace(mention, "", 1)
+    return not breaches(rest)
 
 
 def _added(visit: Visit, edit: Edit) -> str:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from afore.agents.dialects import Dialect, Request
+from afore.agents.dialects import Call, Dialect, Request
 from afore.base.checkouts import find_checkout
 from afore.base.environment import Environment
 from afore.base.failures import record_failure
@@ -44,7 +44,7 @@ class Visit(ExitStack):
         word_fix: Callable[["EpisodeBrief"], str],
     ) -> None:
         super().__init__()
-        self.env = env
+        self.env = _in_worktree_of(request.call, env)
         self.dialect = dialect
         self.request = request
         self.settings = settings
@@ -174,6 +174,18 @@ class Memory:
         self._log.add(delivery)
         visit.texts += [text] if text else []
         visit.denies |= any(each.fate is Fate.DENIED for each in weighed)
+
+
+def _in_worktree_of(call: Call, env: Environment) -> Environment:
+    """An agent can work on files in another work tree of its repository, and not move there."""
+    paths = [*call.reads, *(edit.path for edit in call.edits)]
+    if call.command or not paths or not all(map(os.path.isabs, paths)):
+        return env
+    here = find_checkout(env)
+    if not (here and here.common and os.path.isdir(here.common / "worktrees")):
+        return env
+    there = find_checkout(env, env.path(paths[0]).parent)
+    return env.at(there.root) if there and there != here and there.common == here.common else env
 
 
 def fates(pack: "Pack", fate: Fate = Fate.SENT) -> list[Considered]:
