@@ -264,3 +264,11 @@ def test_the_commands_that_the_skill_teaches_exist(project):
     assert len(taught) > 5
     for line in taught:
         project.run(*shlex.split(line), status=int(line == "show REF"))
+
+
+def test_setup_says_when_a_setting_keeps_its_hooks_from_running(machine):
+    machine.at(machine.home).write(".claude/settings.json", '{"disableAllHooks": true}')
+
+    steps = machine.at(machine.home).json("setup", "claude", "--apply")["next_steps"]
+
+    assert any("disableAllHooks is true" in step for step in steps)

@@ -1,7 +1,7 @@
 """Connect the agents to afore: hooks, the MCP server, a block of instructions and a skill."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from enum import StrEnum
 from pathlib import Path
 
@@ -183,10 +183,18 @@ def _backfill(env: Environment, progress: Progress | None) -> tuple[SyncReport |
         return None, " ".join(filter(None, [error.message, error.hint]))
 
 
+def _steps_for(wiring: Wiring) -> Iterator[str]:
+    yield from wiring.next_steps
+    with suppress(UneditableError):  # Such a file is among the refused.
+        for seen, remedy in wiring.obstacles():
+            if remedy not in " ".join(wiring.next_steps):
+                yield f"{seen} {remedy}"
+
+
 def _next_steps(site: Site, wirings: list[Wiring], changed: list[ChangedFile]) -> Iterator[str]:
     if not wirings:
         return
-    yield from (step for wiring in wirings for step in wiring.next_steps)
+    yield from (step for wiring in wirings for step in _steps_for(wiring))
     if site.root:
         if changed:
             yield "Commit these files. Their hooks do nothing where afore is not on PATH."
