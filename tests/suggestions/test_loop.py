@@ -2,6 +2,9 @@
 
 import json
 
+import pytest
+
+from support.hooks import hook
 from support.machine import Machine
 from support.transcripts import CodexSession
 
@@ -35,3 +38,13 @@ def test_a_correction_to_codex_reaches_a_teammates_claude_code(project, tmp_path
     delivered = answer.json["hookSpecificOutput"]["additionalContext"]
     assert "Never use print for diagnostics" in delivered
     assert "Always use the logging module." in delivered
+
+
+@pytest.mark.parametrize("command", [("accept",), ("add", "--from")])
+def test_a_choice_of_one_tool_over_another_opens_the_next_session(project, command):
+    CodexSession(project).prompt("Add a date picker").prompt("We use pnpm here, not npm.")
+    [suggestion] = project.json("suggest")["items"]
+
+    project.run(*command, suggestion["evidence"][0])
+
+    assert "[we-use-pnpm-here-not-npm]" in hook(project, "SessionStart")

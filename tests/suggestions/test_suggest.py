@@ -254,3 +254,35 @@ def test_setup_ends_with_the_number_of_suggestions_in_all_projects(machine, proj
     say(machine.repository("other"), "Always sign commits.")
 
     assert "2 suggestions" in machine.run("setup", "claude", "--apply").stdout.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    "wordings",
+    [
+        (
+            "Always use UTC for timestamps in the database.",
+            "Timestamps must always be stored in UTC.",
+        ),
+        (
+            "We tried Redis for the cart cache and dropped it because of the ops cost.",
+            "Do not suggest Redis again, we tried it and it was too costly.",
+        ),
+    ],
+)
+def test_another_word_order_or_another_reason_is_the_same_rule(project, wordings):
+    for day, words in enumerate(wordings, 1):
+        say(project, words, day=day)
+
+    assert [item["sessions"] for item in items(project)] == [2]
+
+
+def test_a_rule_that_was_later_reversed_ranks_last_and_says_so(project):
+    old, new = "Always use tabs, not spaces.", "From now on use spaces, not tabs."
+    for day, words in enumerate((old, old, new), 1):
+        say(project, words, day=day)
+
+    current, outdated = items(project)
+
+    assert (current["text"], current["reversal"]) == (new, None)
+    assert (outdated["text"], outdated["reversal"]["text"]) == (old, new)
+    assert "You later said the opposite" in project.run("suggest").stdout

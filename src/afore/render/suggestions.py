@@ -34,6 +34,10 @@ def render_suggestion(item: Suggestion, style: Style, *, with_project: bool = Fa
             lines.append(style.wrap(style.paint(f'"{quote.text}"'), 4))
     if more := len(item.quotes[MOST_QUOTES:]):
         lines.append(f"  {style.details(f'and {more:,} more')}")
+    if later := item.reversal:
+        facts = style.details(later.date, later.agent, later.ref)
+        lines.append(f"  {style.paint('You later said the opposite:', 'yellow')} {facts}")
+        lines.append(style.wrap(style.paint(f'"{later.text}"'), 4))
     return "\n".join(lines)
 
 

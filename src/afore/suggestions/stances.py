@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from afore.records.model import Kind
 from afore.records.similarity import overlap, terms
 from afore.suggestions.clauses import clauses_of
 from afore.suggestions.lexicon import VERBS
@@ -17,6 +18,7 @@ _EMPTY = terms(
     need allowed permitted forbidden banned off limits just still don dont me my them what anything
     everywhere anywhere new file files code second third last already every each one more without
     tried dropped stick ok before after whenever via through under against about out
+    suggest propose recommend store stored
     agreed decided note important correction convention policy"""
 )
 _NEGATION = re.compile(
@@ -41,11 +43,13 @@ class Stance(NamedTuple):
     particulars: frozenset[str]
     """Numbers, and "before" or "after": where both rules have them, they have to agree."""
     everything: frozenset[str]
+    is_verdict: bool = False
+    """That it tells of something tried and given up."""
 
 
 def stance_of(text: str, *, rejected: bool = False) -> Stance:
     """`rejected` says that a text without a negation names what is not to be done."""
-    marked = clauses_of(text)
+    marked = clauses_of(text).replace(" from now on ", " ")
     clauses = [f" {clause.strip()} " for clause in marked.split("|") if _content(clause)]
     # The other clauses give reasons, which vary more than the rule does.
     telling = [c for c in clauses if _DIRECTIVE.match(c) or _NEGATION.search(c)]
@@ -64,12 +68,29 @@ def stance_of(text: str, *, rejected: bool = False) -> Stance:
         wanted, unwanted = unwanted, wanted
     particulars = frozenset(w for w in marked.split() if w in _ORDER or w[0].isdigit())
     sides = frozenset(wanted - unwanted), frozenset(unwanted - wanted)
-    return Stance(*sides, frozenset(setting), particulars, _content(marked))
+    return Stance(*sides, frozenset(setting), particulars, _content(marked), " tried " in marked)
+
+
+def kind_to_record(kind: Kind, stances: Sequence[Stance]) -> Kind:
+    """A decision that is repeated, or rules something out, has to open each session."""
+    is_correction = len(stances) > 1 or any(stance.unwanted for stance in stances)
+    return Kind.CONSTRAINT if kind is Kind.DECISION and is_correction else kind
 
 
 def are_opposed(one: Stance, other: Stance) -> bool:
     differ = one.particulars and other.particulars and one.particulars != other.particulars
     return bool(differ or one.wanted & other.unwanted or one.unwanted & other.wanted)
+
+
+def reverses(one: Stance, other: Stance) -> bool:
+    """Whether each wants what the other does not, in the same setting."""
+    is_swapped = one.wanted & other.unwanted and one.unwanted & other.wanted
+    is_denied = any(
+        a.wanted and a.wanted == b.unwanted and not (a.unwanted or b.wanted)
+        for a, b in ((one, other), (other, one))
+    )
+    is_comparable = one.setting == other.setting and one.particulars == other.particulars
+    return is_comparable and bool(is_swapped or is_denied)
 
 
 def say_the_same(one: Stance, other: Stance) -> bool:
@@ -78,13 +99,22 @@ def say_the_same(one: Stance, other: Stance) -> bool:
     pairs = ((one.wanted, other.wanted), (one.unwanted, other.unwanted))
     shares = [_share(ours, theirs) for ours, theirs in pairs if ours and theirs]
     if not shares or min(shares) <= 0.5:
-        return bool(one.everything) and one == other
+        return (bool(one.everything) and one == other) or _is_turned_around(one, other)
     if len(shares) == len(pairs):
         return True
     if one.setting and other.setting and not one.setting & other.setting:
         return False
+    if one.is_verdict and other.is_verdict and one.unwanted == other.unwanted:
+        return True
     is_close = overlap(one.everything, other.everything) >= _LEAST_OVERLAP
     return is_close and _share(one.everything, other.everything) > 0.5
+
+
+def _is_turned_around(one: Stance, other: Stance) -> bool:
+    """As are "use UTC for timestamps" and "timestamps are always in UTC"."""
+    if one.unwanted or other.unwanted or one.particulars or other.particulars:
+        return False
+    return all(a.wanted and a.wanted <= b.setting for a, b in ((one, other), (other, one)))
 
 
 class StanceIndex:
@@ -103,8 +133,14 @@ class StanceIndex:
 
     def like(self, stance: Stance) -> list[int]:
         """Their places, in the order of adding."""
-        near = {n for term in _leads(stance) for n in self._holders[term][-_MOST_PER_TERM:]}
-        return sorted(n for n in near if say_the_same(stance, self._stances[n]))
+        return [n for n in self._near(stance) if say_the_same(stance, self._stances[n])]
+
+    def reversing(self, stance: Stance) -> list[int]:
+        return [n for n in self._near(stance) if reverses(stance, self._stances[n])]
+
+    def _near(self, stance: Stance) -> list[int]:
+        asked = _leads(stance) if stance.unwanted else _leads(stance) | stance.setting
+        return sorted({n for term in asked for n in self._holders[term][-_MOST_PER_TERM:]})
 
 
 def rewordings(stances: Sequence[Stance]) -> list[list[int]]:

@@ -24,6 +24,7 @@ from afore.history.stored import Session, StoredEvent
 from afore.records.model import Kind
 from afore.records.similarity import terms
 from afore.suggestions.prose import own_sentences
+from afore.suggestions.stances import kind_to_record, stance_of
 from afore.suggestions.statements import ENOUGH, headline, statements_in
 
 _LONGEST_QUOTE, _LONGEST_TITLE = 400, 160
@@ -103,7 +104,7 @@ def _from_event(history: History, session: Session, event: StoredEvent, about: s
         ref=ref,
         title=clip(headline(words), _LONGEST_TITLE),
         body=evidence_section([quote], speaker),
-        kind=rule.kind if rule else None,
+        kind=kind_to_record(rule.kind, [stance_of(rule.text)]) if rule else None,
         evidence=(ref,),
         users_words=words if is_own else None,
     )

@@ -15,7 +15,7 @@ from afore.history.events import Relation
 from afore.history.recalled import without_recalled
 from afore.history.stored import Session, StoredEvent
 from afore.suggestions.prose import LONGEST_READ
-from afore.suggestions.stances import Stance, rewordings, stance_of
+from afore.suggestions.stances import Stance, StanceIndex, rewordings, stance_of
 from afore.suggestions.statements import ENOUGH, Statement, statements_in
 
 ID_PREFIX, ID_DIGITS = "s-", 8
@@ -53,6 +53,8 @@ class Rule(NamedTuple):
 
     project: str | None
     members: Sequence[Saying]
+    reversal: Saying | None = None
+    """The latest time that the opposite was stated, if that was after all of these."""
 
 
 class Failure(NamedTuple):
@@ -76,12 +78,13 @@ def findings_in(history: History, scope: Scope) -> list[Rule | Failure]:
     return sorted(found, key=_merit, reverse=True)
 
 
-def _merit(finding: Rule | Failure) -> tuple[bool, bool, int, float, int]:
+def _merit(finding: Rule | Failure) -> tuple[bool, bool, bool, int, float, int]:
     sessions = spread(finding)
     if isinstance(finding, Failure):
-        return True, False, sessions, 0, finding.members[-1].seen.time
+        return True, True, False, sessions, 0, finding.members[-1].seen.time
     weight = max(saying.statement.weight for saying in finding.members)
-    return sessions > 1, True, sessions, weight, finding.members[-1].prompt.time
+    stands = finding.reversal is None
+    return stands, sessions > 1, True, sessions, weight, finding.members[-1].prompt.time
 
 
 def _rules(history: History, scope: Scope, sessions: Mapping[int, Session]) -> Iterator[Rule]:
@@ -89,11 +92,14 @@ def _rules(history: History, scope: Scope, sessions: Mapping[int, Session]) -> I
     for saying in sorted(_sayings(history, scope, sessions), key=lambda s: (s.prompt.time, s.ref)):
         by_project[_project_of(history, scope, saying.session)].append(saying)
     for project, sayings in by_project.items():
-        for group in rewordings([saying.stance for saying in sayings]):
+        stances = [saying.stance for saying in sayings]
+        index = StanceIndex(stances)
+        for group in rewordings(stances):
             rule = Rule(project, [sayings[place] for place in group])
             is_plain = any(saying.statement.weight >= ENOUGH for saying in rule.members)
             if is_plain or spread(rule) > 1:
-                yield rule
+                latest = max(index.reversing(stances[group[-1]]), default=-1)
+                yield rule._replace(reversal=sayings[latest]) if latest > group[-1] else rule
 
 
 def _sayings(history: History, scope: Scope, sessions: Mapping[int, Session]) -> Iterator[Saying]:

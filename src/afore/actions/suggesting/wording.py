@@ -20,6 +20,7 @@ from afore.base.values import field, frozen
 from afore.history.episodes import Outcome
 from afore.records.model import Kind
 from afore.suggestions.scopes import likely_paths
+from afore.suggestions.stances import kind_to_record
 from afore.suggestions.statements import record_text
 
 MOST_QUOTES = 3
@@ -42,6 +43,8 @@ class Suggestion:
     """Latest first."""
     fix: EpisodeBrief | None = None
     """For a failure, its latest verified fix."""
+    reversal: Quote | None = None
+    """For a rule, the user's later words that say the opposite."""
     draft: str
     """The record's title, and on further lines what goes before its quotes."""
     body: str = field(repr=False)
@@ -69,12 +72,13 @@ class Wording:
         return Suggestion(
             id=rule.members[0].id,
             text=shown[0].text,
-            kind=best.statement.kind,
+            kind=kind_to_record(best.statement.kind, [saying.stance for saying in latest]),
             paths=self._paths(latest),
             sessions=spread(rule),
             project=self._name,
             evidence=tuple(dict.fromkeys(saying.ref for saying in latest)),
             quotes=tuple(quotes.values()),
+            reversal=self._quote(rule.reversal) if rule.reversal else None,
             draft=record_text(shown[0].text),
             body=evidence_section(shown, "the user"),
             cited=("user", *(quote.ref for quote in shown)),
