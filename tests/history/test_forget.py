@@ -253,3 +253,16 @@ def test_a_killed_forget_is_undone_or_finished(machine, project, secret, step):
     else:
         assert not hits
         assert not places_with(machine, "tamarind")
+
+
+def test_what_is_out_of_reach_is_where_the_words_still_are(project):
+    earlier = ClaudeSession(project).prompt("Hello")
+    project.run("forget", earlier.ref, "--yes")
+    session = ClaudeSession(project).prompt("Use the tamarind queue").reply("Noted.")
+    fork = session.fork().prompt("Own words")
+    second = fork.fork().prompt("More words")
+
+    remains = project.json("forget", session.ref, "--yes")["out_of_reach"]
+
+    assert set(remains["transcripts"]) == {str(each.path) for each in (session, fork, second)}
+    assert remains["files"] == []

@@ -130,6 +130,20 @@ def transcripts_of(archive: Archive, session: int) -> list[str]:
     return [path for (path,) in archive.database.execute(query, (session,))]
 
 
+def transcripts_of_forks(archive: Archive, names: Collection[str]) -> list[str]:
+    """The transcripts of these sessions' forks, and of theirs."""
+    rows = archive.database.execute(
+        """WITH RECURSIVE forks (session, name) AS (
+            SELECT NULL, value FROM json_each(?)
+            UNION SELECT id, sessions.name FROM sessions JOIN forks ON parent = forks.name
+            WHERE relation = 'fork')
+        SELECT DISTINCT path FROM forks JOIN origins USING (session)
+        JOIN transcripts ON id = transcript ORDER BY path""",
+        (json.dumps(list(names)),),
+    )
+    return [path for (path,) in rows]
+
+
 def has_transcript(archive: Archive, session: int) -> bool:
     """Whether the file that the session was read from, or the database, is still there."""
     paths = transcripts_of(archive, session)
