@@ -75,7 +75,7 @@ def test_the_flag_decides_what_failed_and_the_words_do_not(project):
 @pytest.mark.parametrize(
     ("failed", "passed", "verified"),
     [
-        ("pytest -q", "cd /a/shop &&  pytest   -q 2>&1", True),
+        ("pytest -q", "cd ROOT &&  pytest   -q 2>&1", True),
         ("pytest", "ruff check && pytest && git status", True),
         ("pytest", "set -o pipefail; pytest | tail", True),
         ("pytest | tail -5", "pytest", True),
@@ -88,12 +88,49 @@ def test_the_flag_decides_what_failed_and_the_words_do_not(project):
         ("pytest", "echo 'a && pytest'", False),
         ("ruff check && pytest", "pytest", False),
         ("cd api && npm test", "cd web && npm test", False),
+        ("npm test", "cd web && npm test", False),
+        ("cd web && npm test", "npm test", False),
+        ("cd api/tests && pytest", "cd web/tests && pytest", False),
+        ("cd ./web/ && npm test && cd ..", "cd 'ROOT/api/../web' && npm test", True),
+        ("pytest", "cd ~/shop && pytest", True),
+        ("pytest", 'cd "$(git rev-parse --show-toplevel)" && pytest', True),
     ],
 )
 def test_only_the_same_command_passing_verifies(project, failed, passed, verified):
-    fix(failing(project, failed)).command(passed, "ok")
+    fix(failing(project, failed)).command(passed.replace("ROOT", str(project.root)), "ok")
 
     assert [episode["verified"] for episode in episodes(project)] == [verified]
+
+
+@pytest.mark.parametrize("agent", [ClaudeSession, CodexSession])
+def test_a_command_passes_only_in_the_folder_where_it_failed(project, agent):
+    session = agent(project).prompt("Fix it").command("cd web && npm test", "no", exit_code=1)
+    session.cd(project.root / "api").command("npm test")
+    assert [episode["verified"] for episode in episodes(project)] == [False]
+    assert "failing:" in project.run("recap").stdout
+
+    session.cd(project.root / "web").command("npm test")
+    assert [episode["verified"] for episode in episodes(project)] == [True]
+
+
+@pytest.mark.parametrize(
+    ("start", "command", "is_failing"),
+    [(".", "npm test", True), (".", "cd web && npm test", False), ("web", "npm test", False)],
+)
+def test_another_session_ends_a_failure_only_in_its_folder(project, start, command, is_failing):
+    failing(project, "cd web && npm test")
+    ClaudeSession(project.at(start), at="2026-03-03T09:00:00Z").prompt("Again").command(command)
+
+    assert ("failing:" in project.run("recap").stdout) == is_failing
+
+
+def test_a_commit_counts_although_the_push_after_it_failed(project):
+    output = "[main abc1234] Read qty\n 1 file changed\nerror: failed to push some refs"
+    session = fix(failing(project)).command("pytest")
+    session.command("git commit -am 'Read qty' && git push", output, exit_code=1)
+
+    assert episodes(project, "--verified")[0]["commit"]["sha"] == "abc1234"
+    assert [c["sha"] for c in project.json("list", "commits")["items"]] == ["abc1234"]
 
 
 def test_attempts_that_did_not_hold_are_told_from_the_fix(project):

@@ -168,3 +168,13 @@ def test_what_older_rules_outlined_is_outlined_again_by_the_next_read(project, s
         )
 
     assert project.json("list", "commits")["items"] == commits != []
+
+
+def test_a_resume_command_says_that_its_folder_is_gone(project):
+    folder = project.at("spike")
+    ClaudeSession(folder).prompt("Try it")
+    assert "no such folder" not in project.run("recap").stdout
+
+    folder.root.rmdir()
+
+    assert "# no such folder here now" in project.run("recap").stdout

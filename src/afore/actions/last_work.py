@@ -10,7 +10,7 @@ from afore.archive.sessions import SessionFilter, sessions_at
 from afore.base.environment import Environment
 from afore.base.text import clip, counted
 from afore.base.values import replace
-from afore.history.command_lines import Effect, effect_of, parse_command
+from afore.history.command_lines import Effect, effect_of
 from afore.history.episodes import Episode
 from afore.history.events import EventKind
 from afore.history.plans import PlanItem
@@ -34,7 +34,7 @@ def open_failures(
         failure = event_at(archive, session.row, episode.rounds[-1].failure)
         if call and failure and effect_of(command := archive.text(call)) is not Effect.READS:
             later = replace(witnesses, since=failure.time)
-            if not passed_since(archive, later, parse_command(command), failure.time):
+            if not passed_since(archive, later, call, session.cwd, failure.time):
                 yield episode, command
 
 

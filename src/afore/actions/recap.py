@@ -1,5 +1,6 @@
 """Where work stopped, across agents, within a budget of tokens."""
 
+import os
 import shlex
 from collections.abc import Sequence
 from datetime import date, datetime
@@ -16,7 +17,7 @@ from afore.archive.sessions import SessionFilter, has_transcript, session_called
 from afore.base.environment import Environment
 from afore.base.errors import UsageError
 from afore.base.text import clip, token_cost
-from afore.base.values import frozen, replace
+from afore.base.values import field, frozen, replace
 from afore.history.episodes import Episode
 from afore.history.events import EventKind, Relation
 from afore.history.plans import PlanItem
@@ -26,6 +27,7 @@ DEFAULT_SESSIONS = 5
 DEFAULT_BUDGET = 1500
 LEAST_BUDGET = 300
 
+NO_FOLDER = " # no such folder here now"
 _FRAME_TOKENS = 110
 """For the heading, a warning, and the line that names the sessions left out."""
 _LINE_TOKENS = 5
@@ -71,6 +73,8 @@ class SessionRecap:
     resume: str | None
     left_out: dict[str, int]
     """How many more files, commits, open failures and plan items there are."""
+    lacks_folder: bool = field(default=False, repr=False)
+    """That the folder which `resume` moves to is not on this machine."""
 
 
 @frozen(kw_only=True)
@@ -165,6 +169,7 @@ def _session_recap(history: History, wanted: SessionFilter, rows: list[int]) -> 
         open_failures=tuple(_failure(history, *failure) for failure in failures[: _DETAIL[0]]),
         unfinished=tuple(unfinished_items(archive, session)),
         resume=_resume_command(history, session),
+        lacks_folder=bool(session.cwd and not os.path.isdir(session.cwd)),
         left_out={
             "commits": max(0, count_commits(archive, rows) - len(commits)),
             "open_failures": len(failures[_DETAIL[0] :]),
@@ -216,7 +221,7 @@ def _cost(item: SessionRecap) -> int:
         *(f"{commit.sha} {commit.subject}" for commit in item.commits),
         *(f"{fail.ref} {fail.command} {fail.error}" for fail in item.open_failures),
         *(f"{step.status} {step.text}" for step in item.unfinished),
-        item.resume or "",
+        (item.resume or "") + NO_FOLDER * item.lacks_folder,
         str(item.left_out),
     ]
     return sum(token_cost(line) + _LINE_TOKENS for line in lines)

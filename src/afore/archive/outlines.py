@@ -7,7 +7,7 @@ from typing import NamedTuple
 from afore.archive.connection import Archive
 from afore.archive.events import event_at, select_events
 from afore.archive.sessions import SessionFilter
-from afore.history.command_lines import CommandLine
+from afore.history.command_lines import parse_command
 from afore.history.commits import Announced, commits_in
 from afore.history.episodes import Episode, Outcome, Round
 from afore.history.plans import LIST_TOOLS, Plan, PlanCall, latest_plans
@@ -109,15 +109,28 @@ def occurrences(
     return [Occurrence._make((*row[:5], Outcome(row[5]))) for row in rows]
 
 
-def passed_since(archive: Archive, wanted: SessionFilter, line: CommandLine, time: int) -> bool:
-    """Whether any of these sessions saw the command pass after `time`."""
+def passed_since(
+    archive: Archive, wanted: SessionFilter, call: StoredEvent, start: str | None, time: int
+) -> bool:
+    """Whether any of these sessions saw the command pass, in its folder, after `time`.
+
+    `start` is the folder in which the command's own session started.
+    """
+    query = "SELECT max(path) FROM events JOIN paths ON paths.id = cwd WHERE events.id = ?"
+    [(cwd,)] = archive.database.execute(query, (call.row,))
+    line = parse_command(archive.text(call), cwd)
+    name, is_at_start = fingerprint(line.place(None)), not line.place(start)
     within, values = _within(wanted)
-    query = f"""SELECT 1 FROM passes
-        WHERE {within} AND command = ? AND time > ? AND (folder IN ('', ?) OR ?) LIMIT 1"""
-    rest = (time, fingerprint(line.folder), not line.folder)
+    query = f"""SELECT folder, (SELECT cwd FROM sessions WHERE id = session) FROM passes
+        WHERE {within} AND command = ? AND time > ?"""
 
     def passed(step: str) -> bool:
-        return bool(archive.database.execute(query, (*values, fingerprint(step), *rest)).fetchone())
+        return any(
+            folder == name if folder else is_at_start or line.may_run_in(its_start)
+            for folder, its_start in archive.database.execute(
+                query, (*values, fingerprint(step), time)
+            )
+        )
 
     return all(map(passed, line.steps)) or (line.steps != (line.whole,) and passed(line.whole))
 

@@ -10,8 +10,7 @@ from afore.archive.connection import Archive
 from afore.archive.events import event_at, last_arrival, select_events
 from afore.archive.outline_progress import last_outlined, mark_outlined
 from afore.base.database import transaction
-from afore.history.command_lines import parse_command
-from afore.history.commits import commits_in, may_commit
+from afore.history.commits import commits_in, may_commit, sums_up_commit
 from afore.history.episodes import Call, Episode, calls_in, find_episodes
 from afore.history.plans import PLAN_TOOLS, is_plan_file
 from afore.history.signatures import error_lines, fingerprint
@@ -40,7 +39,10 @@ def outline_session(archive: Archive, session: int) -> None:
     clause = """WHERE session = ?1 AND (kind IN ('command', 'edit') OR kind = 'output' AND call IN (
         SELECT number FROM events WHERE session = ?1 AND kind IN ('command', 'edit')))
         ORDER BY number"""
-    calls = calls_in(select_events(archive, clause, session), archive.text)
+    query = """SELECT number, path FROM events JOIN paths ON paths.id = cwd
+        WHERE session = ? AND kind = 'command'"""
+    folders = dict(database.execute(query, (session,)))
+    calls = calls_in(select_events(archive, clause, session), archive.text, folders)
     commits = [call for call in calls if _made_commit(archive, call)]
     marks = [(session, "commit", call.output.number) for call in commits]
     marks += [(session, "plan", number) for number in _plan_calls(archive, session)]
@@ -51,8 +53,11 @@ def outline_session(archive: Archive, session: int) -> None:
 
 
 def _made_commit(archive: Archive, call: Call) -> bool:
-    tried = call.command and not call.output.failed and may_commit(call.command)
-    return bool(tried and commits_in(archive.text(call.output)))
+    if not (call.command and may_commit(call.command)):
+        return False
+    output = archive.text(call.output)
+    # The failure may be that of a `git push` after the commit.
+    return bool(commits_in(output)) and (not call.output.failed or sums_up_commit(output))
 
 
 def _plan_calls(archive: Archive, session: int) -> list[int]:
@@ -67,12 +72,14 @@ def _plan_calls(archive: Archive, session: int) -> list[int]:
 
 
 def _save_passes(archive: Archive, session: int, calls: Sequence[Call]) -> None:
-    times = {call.command: call.output.time for call in calls if call.has_passed}
+    query = "SELECT max(cwd) FROM sessions WHERE id = ?"
+    [(start,)] = archive.database.execute(query, (session,))
+    times = {call.line: call.output.time for call in calls if call.has_passed}
     latest: dict[tuple[str, str], int] = {}
-    for command, time in times.items():
-        line = parse_command(command or "")
+    for line, time in times.items():
+        folder = line.place(start)
         for step in (line.whole, *line.proven):
-            latest[step, line.folder] = max(time, latest.get((step, line.folder), 0))
+            latest[step, folder] = max(time, latest.get((step, folder), 0))
     archive.database.executemany(
         "REPLACE INTO passes VALUES (?, ?, ?, ?)",
         [

@@ -11,6 +11,7 @@ _PIECE = r"""(?s)((?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[<>]&|&>|[^;&|\n])++)(&&|\|\|
 _MERGED_STREAMS = r" ?2> ?(?:&1|/dev/null)"
 _WRITES_FILE = r"(?<![-=<2])>>? ?(?!&|/dev/|/tmp/|\S*\.log\b)[\w./~$]"
 _QUOTED = r"""'[^']*'|"[^"]*\""""
+_UNKNOWN_FOLDER = r"^[~-]|[$`%*]|:$"
 _LONGEST_PARSED = 2000
 
 
@@ -51,34 +52,41 @@ class CommandLine(NamedTuple):
     proven: tuple[str, ...]
     """Those that must have passed if the line did."""
     folder: str
-    """The last name of the folder that it moves to, if it does."""
+    """Where its last command ran: as much of the path's end as is known, each name after a `/`."""
 
-    def may_share_folder(self, other: "CommandLine") -> bool:
-        return not self.folder or not other.folder or self.folder == other.folder
+    def may_run_in(self, cwd: str | None) -> bool:
+        folder = _moved("", cwd or "")
+        # One end will do, since a link or a mount gives a folder two beginnings.
+        return self.folder.endswith(folder) or folder.endswith(self.folder)
+
+    def place(self, start: str | None) -> str:
+        """Names its folder alike in every checkout: empty where the session started."""
+        return "" if start and self.may_run_in(start) else self.folder.rpartition("/")[2]
 
     def proves(self, failed: "CommandLine") -> bool:
         """Whether this line's passing shows that `failed` now passes."""
         is_shown = self.whole == failed.whole or set(failed.steps) <= set(self.proven)
-        return is_shown and self.may_share_folder(failed)
+        return is_shown and self.may_run_in(failed.folder)
 
     def repeats(self, failed: "CommandLine") -> bool:
         """Whether this line ends by running what `failed` ran."""
-        return self.steps[-len(failed.steps) :] == failed.steps and self.may_share_folder(failed)
+        return self.steps[-len(failed.steps) :] == failed.steps and self.may_run_in(failed.folder)
 
 
 @lru_cache(maxsize=4096)
-def parse_command(command: str) -> CommandLine:
+def parse_command(command: str, cwd: str | None = None) -> CommandLine:
+    folder = current = _moved("", cwd or "")
     if "<<" in command or len(command) > _LONGEST_PARSED:
         whole = " ".join(command.split())
-        return CommandLine(whole, (whole,), (whole,), "")
-    whole, folder, before = "", "", ""
+        return CommandLine(whole, (whole,), (whole,), folder)
+    whole, before = "", ""
     steps: list[str] = []
     proven: list[str] = []
     for piece, operator in _pieces(command):
         if piece == "cd" or piece.startswith("cd "):
-            folder = re.split(r"[\\/]", piece[3:].strip("'\"").rstrip("/\\."))[-1]
+            current = _moved(current, piece[3:] or "~")
             continue
-        whole += f"{before}{piece}"
+        whole, folder = f"{whole}{before}{piece}", current
         # A line's exit code is that of its last command, so only `&&` carries proof across.
         if before.startswith("|") and before != "||":
             is_filter = piece.partition(" ")[0] in _READERS
@@ -95,6 +103,23 @@ def parse_command(command: str) -> CommandLine:
     if before == "&":
         return CommandLine(f"{whole}&", tuple(main), (), folder)
     return CommandLine(whole, tuple(main), tuple(proven), folder)
+
+
+@lru_cache(maxsize=256)
+def _moved(folder: str, target: str) -> str:
+    """Where `cd target` leads from `folder`. What only the shell could expand is not known."""
+    target = re.sub(r"""['"]|\\(?= )""", "", target).replace("\\", "/").lower()
+    names = [name for name in target.split("/") if name not in ("", ".")]
+    # An agent may note the folder only after the command has moved there.
+    if folder.endswith("".join(f"/{name}" for name in names)) and target != "/":
+        return folder
+    folder = "" if target.startswith("/") else folder
+    for name in names:
+        if name == "..":
+            folder = folder.rpartition("/")[0]
+        else:
+            folder = "" if re.search(_UNKNOWN_FOLDER, name) else f"{folder}/{name}"
+    return folder
 
 
 def _pieces(command: str) -> list[tuple[str, str]]:

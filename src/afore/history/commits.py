@@ -6,6 +6,7 @@ from typing import NamedTuple
 _ANNOUNCEMENT = (
     r"(?m)^(?:\[(detached HEAD|[^\s\]]+)(?: \([^)\n]+\))? |Commit )([0-9a-f]{7,64})\]? (.*?)\r?$"
 )
+_SUM = r"\n \d+ files? changed"
 _VERBS = ("commit", "cherry-pick", "revert", "rebase", "merge")
 _LONGEST_SUBJECT = 200
 
@@ -31,3 +32,8 @@ def commits_in(output: str) -> list[Announced]:
         Announced(sha, subject[:_LONGEST_SUBJECT], None if " " in branch else branch or None)
         for branch, sha, subject in re.findall(_ANNOUNCEMENT, output)
     ]
+
+
+def sums_up_commit(output: str) -> bool:
+    """Whether git counts the files under an announcement, as it does once the commit is made."""
+    return bool(re.search(rf"{_ANNOUNCEMENT}(?:\n (?:Author|Committer|Date): .*)*{_SUM}", output))

@@ -1,7 +1,7 @@
 """Episodes: a command failed, something was changed, and perhaps the command then passed."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -34,6 +34,11 @@ class Call(NamedTuple):
     output: StoredEvent
     command: str | None
     """None for an edit."""
+    cwd: str | None
+
+    @property
+    def line(self) -> CommandLine:
+        return parse_command(self.command or "", self.cwd)
 
     @property
     def has_failed(self) -> bool:
@@ -82,15 +87,18 @@ class _Thread(NamedTuple):
     """Its failures, and last the pass if there was one."""
 
 
-def calls_in(events: Iterable[StoredEvent], text: Callable[[StoredEvent], str]) -> list[Call]:
-    """The commands and edits that got a result, in the order that they were made."""
+def calls_in(
+    events: Iterable[StoredEvent], text: Callable[[StoredEvent], str], folders: Mapping[int, str]
+) -> list[Call]:
+    """The commands and edits that got a result, in order. `folders` go by event number."""
     made: dict[int | None, StoredEvent] = {}
     calls = []
     for event in events:
         if event.kind is not EventKind.OUTPUT:
             made[event.number] = event
         elif (call := made.get(event.call)) and call.kind is not EventKind.TOOL:
-            calls.append(Call(call, event, text(call) if call.kind is EventKind.COMMAND else None))
+            command = text(call) if call.kind is EventKind.COMMAND else None
+            calls.append(Call(call, event, command, folders.get(call.number)))
     return sorted(calls, key=_number)
 
 
@@ -100,7 +108,7 @@ def find_episodes(calls: Sequence[Call], commits: Sequence[Call]) -> list[Episod
     failing: dict[str, list[_Thread]] = {}  # By the last step, which any repeat has too.
     for call in calls:
         if call.has_failed:
-            line = parse_command(call.command or "")
+            line = call.line
             alike = failing.setdefault(line.steps[-1], [])
             thread = next((t for t in alike if line.repeats(t.line)), None)
             if thread is None:
@@ -108,7 +116,7 @@ def find_episodes(calls: Sequence[Call], commits: Sequence[Call]) -> list[Episod
                 alike.append(thread)
             thread.runs.append(call)
         elif failing and call.has_passed:
-            line = parse_command(call.command or "")
+            line = call.line
             for alike in (failing[step] for step in set(line.steps) if step in failing):
                 for thread in [t for t in alike if line.proves(t.line)]:
                     thread.runs.append(call)
@@ -143,7 +151,7 @@ def _changes(
     if rerun is None:
         # With no run to end it, the work on a failure is taken to end with its turn.
         return [call for call in changes if call.event.turn == changes[0].event.turn]
-    if _prepares(parse_command(rerun.command or ""), line):
+    if _prepares(rerun.line, line):
         changes.append(rerun)
     # A script may have been the fix, which only matters if nothing else can have been.
     return changes or [call for call in between if _effect(call, line) is Effect.UNKNOWN]
@@ -152,7 +160,7 @@ def _changes(
 def _effect(call: Call, failing: CommandLine) -> Effect:
     if call.command is None:
         return Effect.CHANGES
-    line = parse_command(call.command)
+    line = call.line
     if line.repeats(failing):
         return Effect.CHANGES if _prepares(line, failing) else Effect.CHECKS
     return effect_of(call.command)

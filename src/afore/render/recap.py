@@ -1,6 +1,6 @@
 """A recap, as text."""
 
-from afore.actions.recap import Recap, SessionRecap
+from afore.actions.recap import NO_FOLDER, Recap, SessionRecap
 from afore.base.text import counted
 from afore.render.style import Style
 
@@ -55,5 +55,6 @@ def _session(item: SessionRecap, style: Style, *, show_project: bool) -> str:
         )
     if item.resume:
         # Never folded, so that it can be pasted.
-        lines.append(f"  {style.paint('resume:', 'dim')} {style.paint(item.resume)}")
+        note = style.paint(NO_FOLDER * item.lacks_folder, "yellow")
+        lines.append(f"  {style.paint('resume:', 'dim')} {style.paint(item.resume)}{note}")
     return "\n".join(lines)
