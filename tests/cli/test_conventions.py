@@ -87,8 +87,10 @@ def on_a_terminal(folder, *arguments, **variables):
 @on_posix
 def test_a_terminal_gets_colour_and_highlights_and_a_pipe_does_not(project):
     ClaudeSession(project).prompt("go").reply("The kettles are descaled monthly.")
+    ClaudeSession(project).prompt("Descale the urn")
 
     assert "\x1b[1;33mkettles\x1b[0m" in on_a_terminal(project, "search", "kettle")
+    assert "\x1b[1;33mDescale\x1b[0m" in on_a_terminal(project, "search", "descale urn")
     assert "\x1b" not in on_a_terminal(project, "search", "kettle", NO_COLOR="1")
     assert "\x1b" not in project.run("search", "kettle").stdout
 

@@ -112,3 +112,10 @@ def test_a_transcript_cannot_send_control_codes_to_the_terminal(project):
         output = project.run(*command).stdout
         assert "gecko" in output
         assert not set(output) & set("\x1b\x07\x9b")
+
+
+def test_links_and_titles_in_terminal_output_leave_no_litter(project):
+    output = "\x1b]0;build\x07see \x1b]8;;file:///a.rs\x1b\\a.rs\x1b]8;;\x1b\\\x1b(B\x1b[m now"
+    session = ClaudeSession(project).prompt("Build").command("cargo build", output)
+
+    assert "  see a.rs now" in project.run("show", session.ref).stdout.splitlines()

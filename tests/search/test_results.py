@@ -149,3 +149,27 @@ def test_a_prompt_comes_with_its_answer(project):
     session.reply("No: they change hourly.").prompt("Thanks").reply("You are welcome.")
 
     assert project.json("search", "kiosk menus")["hits"][0]["answer"] == "No: they change hourly."
+
+
+def test_a_miss_names_the_filters_and_does_not_blame_capture_for_them(project):
+    ClaudeSession(project).prompt("the samovar leaks")
+
+    for option, value in (("--tool", "Grep"), ("--file", "urn.py"), ("--agent", "codex")):
+        miss = project.run("search", "samovar", option, value).stdout
+        assert f"of shop, with the given {option}." in miss
+        assert "doctor" not in miss
+    assert "doctor" not in project.run("search", "samovar", "--until", "2020-01-01").stdout
+
+
+def test_a_filter_that_cannot_apply_is_not_ignored_in_silence(project):
+    ClaudeSession(project).prompt("the samovar leaks")
+
+    result = project.run("search", "samovar", "--in", "history", "--tag", "tea")
+
+    assert "--tag has no effect" in result.stderr
+
+
+def test_a_miss_does_not_call_unplaced_sessions_a_project(project, machine):
+    ClaudeSession(machine).prompt("the samovar leaks")
+
+    assert "matches in sessions without a project." in project.run("search", "samovar").stdout

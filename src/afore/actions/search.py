@@ -6,7 +6,15 @@ from functools import partial
 
 from afore.actions.catalog import Catalog, open_catalog
 from afore.actions.finding.dated import nearest_first, within_or_anywhere
-from afore.actions.finding.hits import HistoryHit, Hit, HitSource, SearchFilter, any_good, best
+from afore.actions.finding.hits import (
+    HistoryHit,
+    Hit,
+    HitSource,
+    SearchFilter,
+    any_good,
+    best,
+    options_for,
+)
 from afore.actions.finding.in_history import HistorySearch
 from afore.actions.finding.in_records import record_filter, record_hits
 from afore.actions.finding.with_runs import open_runs
@@ -69,6 +77,8 @@ class SearchResult:
     terms: Query = field(repr=False)
     project_id: str | None = field(default=None, repr=False)
     limit: int = field(default=DEFAULT_LIMIT, repr=False)
+    narrowed_by: tuple[str, ...] = field(default=(), repr=False)
+    """The options, other than dates, that left something out."""
 
 
 def search(
@@ -112,7 +122,7 @@ def search_with(
             period = phrase.period if phrase.relative and not fell_back else None
         else:
             hits = sources.hits(terms, period, limit)
-        notes = []
+        notes = _idle_options(filters)
         if not any_good(hits) and (loose := terms.loosened()):
             notes.append("Nothing good has the quoted words as written, so they were not required.")
             terms, hits = loose, sources.hits(loose, period, limit)
@@ -130,7 +140,24 @@ def search_with(
             terms=terms,
             project_id=sources.project_id,
             limit=limit,
+            narrowed_by=_narrowing_options(filters),
         )
+
+
+def _narrowing_options(filters: SearchFilter) -> tuple[str, ...]:
+    searched = filter(filters.includes, HitSource)
+    options = [option for source in searched for option in options_for(filters, source)]
+    return (*options, "--file") if filters.file else tuple(options)
+
+
+def _idle_options(filters: SearchFilter) -> list[str]:
+    """Warnings about options for a source that `--in` leaves out."""
+    return [
+        f"{option} has no effect, since --in leaves out {name}."
+        for source, name in ((HitSource.RECORD, "records"), (HitSource.HISTORY, "history"))
+        if not filters.includes(source)
+        for option in options_for(filters, source)
+    ]
 
 
 def _hits_for_phrase(

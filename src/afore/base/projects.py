@@ -91,7 +91,8 @@ class Projects:
         ]
         if len(matches) > 1:
             choices = ", ".join(f"{p.id} ({(p.folders or p.aliases)[-1]})" for p in matches)
-            raise UsageError(f"Several projects are called {written}: {choices}.")
+            message = f"Several projects are called {written}: {choices}."
+            raise UsageError(message, hint="Give its id or its folder instead.")
         if matches:
             return matches[0]
         folder = self._env.path(written)

@@ -55,7 +55,7 @@ class _View:
             flags.append(work_phrase(hit.work, style))
         room = EXCERPT_LENGTH if _is_title(hit) else (style.width or 110) - 8
         title = clip(hit.text if _is_title(hit) else hit.title, room) or "(untitled)"
-        title = " ".join(style.paint(word, "bold") for word in title.split())
+        title = self._bold(" ".join(title.split()))
         ref, details = style.paint(hit.ref, "cyan"), self._details(hit)
         if style.width is None:
             heading = " ".join([ref, *flags, f"({details})", title])
@@ -97,6 +97,16 @@ class _View:
             texts += [style.paint(later.describe(), "yellow") for later in hit.later_records]
         return texts
 
+    def _bold(self, title: str) -> str:
+        """Painted word by word, so that it can be wrapped. Words that match stand out."""
+        spans = list(highlights(title, self.terms)) if self.style.colour else []
+        painted, at = [], 0
+        for word in title.split(" "):
+            is_match = any(start < at + len(word) and at < end for start, end in spans)
+            painted.append(self.style.paint(word, "match" if is_match else "bold"))
+            at += len(word) + 1
+        return " ".join(painted)
+
     def _marked(self, text: str) -> str:
         return self.style.highlight(text, highlights(text, self.terms) if self.style.colour else ())
 
@@ -133,18 +143,25 @@ def _miss(result: SearchResult) -> str:
     counts = ((searched.records, "record"), (searched.sessions, "session"), (searched.runs, "run"))
     among = " and ".join(counted(count, noun) for count, noun in counts if count is not None)
     where = f"of {searched.project}" if searched.project else "of all projects"
+    where += f", with the given {', '.join(result.narrowed_by)}" * bool(result.narrowed_by)
     if not result.limit:
         return f"--limit is 0, so none of {among} {where} is listed."
     sentences = [f"{'Only weak matches' if result.hits else 'No match'} in {among} {where}."]
     if result.not_indexed:
         sentences.append(f"Not indexed yet: {result.not_indexed.describe()}.")
     if result.other_projects:
-        names = ", ".join(
-            name or "sessions without a project" for name in result.other_projects[:5]
-        )
-        sentences.append(f"There are matches in other projects: {names}. Add --all-projects.")
+        sentences.append(f"There are matches in {_elsewhere(result)}. Add --all-projects.")
     elif searched.project:
         sentences.append("Other projects have no good match either.")
-    if searched.sessions == 0 and not (result.not_indexed or result.other_projects):
+    is_narrowed = result.narrowed_by or (result.dates and not result.dates.phrase)
+    if searched.sessions == 0 and not (is_narrowed or result.not_indexed or result.other_projects):
         sentences.append("`afore doctor` shows where afore looks for history.")
     return " ".join(sentences)
+
+
+def _elsewhere(result: SearchResult) -> str:
+    names = [name for name in result.other_projects if name]
+    places = ["sessions without a project"] * (None in result.other_projects)
+    if names:
+        places.append(f"other projects: {', '.join(names[:5] + ['…'] * (len(names) > 5))}")
+    return " and in ".join(places)

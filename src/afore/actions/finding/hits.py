@@ -48,16 +48,29 @@ class SearchFilter:
     tools: tuple[str, ...] = ()
 
     def includes(self, source: HitSource) -> bool:
-        of_records = (self.kinds, self.tags, self.importances, self.stores, self.collection)
-        narrowed = {
-            HitSource.RECORD: any(of_records) or self.statuses not in (LIVE, ()),
-            HitSource.HISTORY: any((self.agents, self.events, self.tools)),
-        }
         if self.sources:
             return source in self.sources
         if source is HitSource.RUN and self.file:
             return False
-        return narrowed.get(source, False) or not any(narrowed.values())
+        narrowed = [each for each in HitSource if options_for(self, each)]
+        return source in narrowed or not narrowed
+
+
+def options_for(filters: SearchFilter, source: HitSource) -> list[str]:
+    """The options given that only `source` has."""
+    given: dict[str, object] = {}
+    if source is HitSource.HISTORY:
+        given = {"--agent": filters.agents, "--event": filters.events, "--tool": filters.tools}
+    elif source is HitSource.RECORD:
+        given = {
+            "--kind": filters.kinds,
+            "--tag": filters.tags,
+            "--importance": filters.importances,
+            "--status": filters.statuses != LIVE and filters.statuses,
+            "--store": filters.stores,
+            "--collection": filters.collection,
+        }
+    return [option for option, value in given.items() if value]
 
 
 @frozen(kw_only=True)
