@@ -2,10 +2,12 @@
 
 import json
 import random
+import shutil
 import sys
 
 import pytest
 
+from support.machine import FIXTURES
 from support.transcripts import ClaudeSession
 
 
@@ -138,3 +140,10 @@ def test_a_home_that_others_can_read_is_made_private(machine):
 
     assert problems(machine.json("doctor")) == ["home"]
     assert machine.json("doctor", "--fix")["healthy"]
+
+
+def test_a_source_without_lines_is_not_said_to_have_given_none(machine):
+    shutil.copytree(FIXTURES / "homes" / "gemini-0.28.2", machine.home, dirs_exist_ok=True)
+    machine.run("sync")
+
+    assert "  read 1 file" in machine.run("doctor").stdout.splitlines()

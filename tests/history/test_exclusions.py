@@ -103,3 +103,19 @@ def test_retention_erases_old_sessions_for_good_but_not_their_future(machine, pr
     assert not places_with(machine, "tamarind")
     old.at("2026-05-31").prompt("Resumed")
     assert texts(project, old) == {3: "Resumed"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "stray"),
+    [
+        ('[history]\nexcludes = ["diary"]', "history.excludes"),
+        ('[histroy]\nexclude = ["diary"]', "histroy.exclude"),
+        ("retention_days = 30", "retention_days"),
+        ('[history.folders]\nclaud = ["data"]', "history.folders.claud"),
+    ],
+)
+def test_a_setting_that_nothing_reads_is_named(machine, settings, stray):
+    machine.write(".afore/config.toml", settings)
+
+    assert f": {stray} has no effect." in machine.run("sync").stderr
+    assert f": {stray} has no effect." in machine.run("doctor", status=None).stdout

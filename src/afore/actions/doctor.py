@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
+from afore.actions.capture.stray_settings import stray_settings
 from afore.actions.health import of_history, of_home, of_meaning, of_wiring
 from afore.actions.health.findings import Finding, Level
 from afore.actions.health.of_agents import AgentHealth, examine_agents
@@ -62,12 +63,20 @@ def _examine(env: Environment, *, catch_up: bool) -> list[Finding]:
         history += index + run("archive", _reading(of_history.examine_capture))
     return [
         *run("home", of_home.examine_home),
+        *run("settings", _examine_settings),
         *history,
         *run("records", of_home.examine_records),
         *run("semantic", of_meaning.examine_meaning),
         *run("wiring", of_wiring.examine_wiring),
         *run("failures", of_home.examine_failures),
     ]
+
+
+def _examine_settings(env: Environment) -> list[Finding]:
+    try:
+        return [Finding("settings", Level.PROBLEM, stray) for stray in stray_settings(env)]
+    except AforeError:
+        return []  # The examination of the archive names a file that cannot be read.
 
 
 def _reading(

@@ -5,6 +5,7 @@ from functools import partial
 from afore.actions.capture.backlog import find_backlog
 from afore.actions.capture.reading import Harvest, Progress
 from afore.actions.capture.steps import capture, rescue_archive, skip_warnings
+from afore.actions.capture.stray_settings import stray_settings
 from afore.actions.capture.upkeep import announce_exclusions, apply_retention, retention_days
 from afore.actions.catalog import open_catalog
 from afore.actions.meaning.syncing import (
@@ -39,6 +40,7 @@ class SyncReport:
     """How many were erased for being older than `retention_days`."""
     semantic: Embedded | None
     """None while semantic search is off."""
+    rebuilt: bool
     dry_run: bool
     warnings: tuple[str, ...]
 
@@ -65,7 +67,7 @@ def sync(
     else:
         harvest, announced = _captured(env, progress, rebuild=rebuild)
     expired, unscrubbed = apply_retention(env, dry_run=dry_run)
-    notices = (*announced, *(unscrubbed or harvest.unscrubbed))
+    notices = (*stray_settings(env), *announced, *(unscrubbed or harvest.unscrubbed))
     records, warnings = (0, ()) if dry_run else _refresh_records(env, rebuild=rebuild)
     # Last, so that words can be searched while a long backlog is embedded.
     embedded = (
@@ -87,6 +89,7 @@ def sync(
         records=records,
         sessions_expired=expired,
         semantic=embedded,
+        rebuilt=rebuild,
         dry_run=dry_run,
         warnings=(*notices, *skip_warnings(harvest.skipped), *warnings, *of_meaning),
     )

@@ -33,7 +33,9 @@ def _agent(agent: AgentHealth, style: Style) -> Iterator[str]:
     unknown = ", ".join(f"{kind} ({count:,})" for kind, count in agent.unrecognised.items())
     lines = [
         f"looked in {places}: {counted(agent.files_found, 'file')}, {agent.files_unread:,} unread",
-        f"read {counted(agent.files_read, 'file')} and {counted(agent.lines_read, 'line')}",
+        # A database or a JSON document is not read by lines.
+        f"read {counted(agent.files_read, 'file')}"
+        + f" and {counted(agent.lines_read, 'line')}" * bool(agent.lines_read),
         f"skipped {counted(agent.files_skipped, 'file')}, {counted(agent.lines_skipped, 'line')}",
         *(
             f"  {skip.path}{f':{skip.line}' if skip.line else ''}: {skip.reason}"

@@ -11,12 +11,13 @@ def render_sync(report: SyncReport, style: Style) -> str:
     old = f"{counted(report.sessions_expired, 'session')} older than history.retention_days"
     if report.dry_run:
         lines = [f"Would read {read}.", *[f"Would erase {old}."] * bool(report.sessions_expired)]
+        lines += ["Would make the indexes anew."] * report.rebuilt
         lines += [f"Would embed with {report.semantic.model}."] if report.semantic else []
         return "\n".join(lines)
-    added = (
-        f"{counted(report.events_added, 'event')} in {counted(report.sessions_changed, 'session')}"
-    )
-    lines = [f"Read {read}: {added}." if report.transcripts_read else "Nothing new to read."]
+    lines = [
+        f"Read {read}: {_news(report)}." if report.transcripts_read else "Nothing new to read."
+    ]
+    lines += ["Made the indexes anew."] * report.rebuilt
     lines += [f"Erased {old}."] * bool(report.sessions_expired)
     held = f"{counted(report.sessions, 'session')} and {counted(report.records, 'record')}"
     lines.append(f"Searchable: {held}.")
@@ -27,6 +28,13 @@ def render_sync(report: SyncReport, style: Style) -> str:
         embedded = f"Embedded {counted(done.records, 'record')} and {counted(done.events, 'event')}"
         lines.append("Semantic search is on." + f" {embedded}." * bool(done.records or done.events))
     return "\n".join(lines)
+
+
+def _news(report: SyncReport) -> str:
+    sessions = counted(report.sessions_changed, "session")
+    if report.events_added:
+        return f"{counted(report.events_added, 'event')} in {sessions}"
+    return f"{sessions} updated" if report.sessions_changed else "nothing new"
 
 
 def _facts(agent: AgentTotals) -> list[object]:
