@@ -19,6 +19,7 @@ def rules(prompt):
         "From now on answer in German.",
         "We use Foo, not Bar.",
         "We tried Redis and dropped it.",
+        "We tried Redis for the cart cache and dropped it because of the ops cost.",
         "Route names are kebab-case.",
     ],
 )

@@ -192,3 +192,11 @@ def _luminance(colour):
     channels = (value / 255 for value in bytes.fromhex(colour))
     linear = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels)
     return sum(c * weight for c, weight in zip(linear, (0.2126, 0.7152, 0.0722), strict=True))
+
+
+def test_review_says_when_a_suggested_rule_was_later_reversed(project):
+    ClaudeSession(project).prompt("Always use tabs, not spaces.").prompt(
+        "From now on use spaces, not tabs."
+    )
+
+    assert Viewer(project).read("/review?wait=1").count("you later said the opposite") == 1

@@ -7,7 +7,7 @@ from afore.records.model import Importance, Status
 from afore.render.style import Style
 
 _DIFF_LOOKS = (("+++", "bold"), ("---", "bold"), ("+", "green"), ("-", "red"), ("@@", "cyan"))
-_IMPLIED = ("status", "origin")
+_IMPLIED = ("status", "origin", "retired_reason")
 _VERBS = {
     None: ("Would edit", "Edited"),
     Status.CANDIDATE: ("Would put up for review", "Put up for review"),

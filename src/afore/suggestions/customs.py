@@ -158,7 +158,7 @@ TASTES = (
 
 REJECTIONS = (
     Cue(
-        1.0,
+        1.5,
         r" (?:we|i) (?:have |had |already )*(?:tried|evaluated|considered|had|used|gave"
         rf"|trialled|looked (?:at|into)|experimented) .*{GAVE_UP} ",
         Kind.REJECTED,
