@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from afore.actions.packing.stock import open_stock
-from afore.actions.packing.unasked import file_pack, start_pack
+from afore.actions.packing.unasked import file_pack, packed, start_bundles
 from afore.base.text import token_cost
 from afore.history.recalled import CLOSING
 from afore.packs.costs import route_costs
@@ -89,7 +89,8 @@ def test_the_start_pack_has_standing_rules_and_a_file_gets_its_own_once(project)
     write_record(project, "frozen", importance="critical", paths=["db/**"])
 
     with open_stock(project.environment()) as stock:
-        assert [item.ref for item in start_pack(stock).items] == ["brief", "constraint"]
+        start = packed(stock, start_bundles(stock))
+        assert [item.ref for item in start.items] == ["brief", "constraint"]
         assert [item.ref for item in file_pack(stock, ["db/new.sql"]).items] == ["frozen"]
         assert file_pack(stock, ["db/new.sql"], sent={"frozen"}).text == ""
 
@@ -99,7 +100,7 @@ def test_the_start_pack_reports_critical_records_that_it_could_not_hold(project)
         write_record(project, f"c{number}", body=PARAGRAPH, importance="critical")
 
     with open_stock(project.environment()) as stock:
-        pack = start_pack(stock)
+        pack = packed(stock, start_bundles(stock))
 
     assert 0 < len(pack.critical_omitted) == 20 - len(pack.items) < 20
     assert "Left out" in pack.text
@@ -113,7 +114,8 @@ import sys, afore.render.context
 from afore.actions.packing import stock, unasked
 from afore.base.environment import Environment
 with stock.open_stock(Environment.current()) as s:
-    print(unasked.start_pack(s).text, unasked.file_pack(s, ["db/a.sql"]).text, *sys.modules)
+    start = unasked.packed(s, unasked.start_bundles(s))
+    print(start.text, unasked.file_pack(s, ["db/a.sql"]).text, *sys.modules)
 """
     words = subprocess.check_output([sys.executable, "-c", program], cwd=project.root, text=True)
 

@@ -64,7 +64,8 @@ def test_a_search_loads_no_code_for_runs_that_it_does_not_need(project):
 
     assert "afore.runs" not in imported()
     import_runs(project)
-    assert imported() & {"afore.runs", "hashlib", "subprocess", "re2", "msgspec"} == {"afore.runs"}
+    heavy = {"hashlib", "subprocess", "re2", "msgspec", "dataclasses"}
+    assert imported() & {"afore.runs", *heavy} == {"afore.runs"}
 
 
 def test_an_agent_finds_and_opens_an_attempt_over_mcp(shop):

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import fields as declared_fields
 from datetime import datetime
 
 from afore.base.text import decode_saved
+from afore.base.values import shown_fields
 from afore.runs.fields import Fields, RunFormatError
 from afore.runs.model import MANUAL, RUN_ROOT, Attempt, AttemptOutcome, Evaluation, Goal, Run
 
@@ -14,7 +14,7 @@ FORMAT = 1
 Document = dict[str, object]
 
 # The id is the file's name, and the others have files of their own.
-_STORED_ELSEWHERE = ("id", "attempts", "finished_at", "extra")
+_STORED_ELSEWHERE = ("id", "attempts", "finished_at")
 
 
 def decode(data: bytes) -> object:
@@ -35,8 +35,8 @@ def run_document(run: Run) -> Document:
 
 def document_of(value: Run | Attempt | Evaluation) -> Document:
     document: Document = {}
-    for name in (each.name for each in declared_fields(value)):
-        if name not in _STORED_ELSEWHERE and (item := getattr(value, name)) is not None:
+    for name, item in (shown_fields(value) or {}).items():
+        if name not in _STORED_ELSEWHERE and item is not None:
             document[name] = _written(item)
     return document | {key: item for key, item in value.extra.items() if key not in document}
 

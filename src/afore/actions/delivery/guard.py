@@ -22,7 +22,8 @@ _MOST_REASONS, _MOST_MENTIONS = 3, 40
 
 def give(visit: Visit) -> None:
     stock = visit.stock
-    records = stock.catalog.consult(forbidding)
+    if not (records := stock.catalog.consult(forbidding)):
+        return
     bans = [(c, records[c.file]) for c in stock.cards if c.file in records and not c.withheld]
     patterns = dict(_breaches(visit, bans)) if bans else {}
     if not patterns:

@@ -2,7 +2,7 @@
 
 from afore.actions.delivery.visit import Memory, Visit, fates
 from afore.actions.packing.items import Pack
-from afore.actions.packing.unasked import start_pack
+from afore.actions.packing.unasked import packed, start_bundles
 from afore.agents.dialects import Trigger
 from afore.base.text import token_cost
 from afore.deliveries.model import Considered, Fate, Moment
@@ -69,12 +69,12 @@ def _fitted(visit: Visit, recap: str) -> tuple[Pack, str]:
     """The recap has its room before ordinary records, but after critical ones."""
     stock = visit.stock
     budget = visit.budget(visit.settings.start_budget or stock.routes.start_budget)
-    cost = token_cost(recap) + 1
+    chosen, cost = start_bundles(stock), token_cost(recap) + 1
     if recap and cost + QUOTING_TOKENS <= budget // 2:
-        pack = start_pack(stock, budget - cost)
+        pack = packed(stock, chosen, budget - cost)
         if not pack.critical_omitted:
             return pack, recap
-    return start_pack(stock, budget), ""
+    return packed(stock, chosen, budget), ""
 
 
 def _give_news(memory: Memory, moment: Moment, pack: Pack) -> None:

@@ -19,6 +19,8 @@ _LONGEST_BRIEF = 600
 
 
 def bundle_of(verdicts: Sequence[Verdict]) -> Bundle:
+    if len(verdicts) == 1:  # Nearly always, and a start makes a bundle of most records.
+        return Bundle((verdicts[0].card.ref,), verdicts[0].is_critical)
     refs = tuple(verdict.card.ref for verdict in verdicts)
     return Bundle(refs, any(verdict.is_critical for verdict in verdicts))
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from afore.base.text import storable
 from afore.packs.places import Place
 from afore.packs.routes import Routes, read_routes
 from afore.packs.selection import Verdict
+from afore.records.cards import Card
 from afore.records.model import Store
 from afore.records.stores import CONFIG_FILE, project_settings, shelves
 
@@ -29,7 +31,6 @@ class Stock:
     def __init__(self, env: Environment, catalog: Catalog, root: Path | None) -> None:
         self.env = env
         self.catalog = catalog
-        self.cards = catalog.cards()
         self.warnings = list(catalog.warnings)
         self.wrong_settings: AforeError | None = None
         self.routes = Routes()
@@ -40,6 +41,10 @@ class Stock:
             self.routes = read_routes(self._settings)
         except AforeError as error:
             self._note(error, "The default routes are used.")
+
+    @cached_property
+    def cards(self) -> list[Card]:
+        return self.catalog.cards()
 
     @property
     def working_folder(self) -> Place:

@@ -6,19 +6,20 @@ from afore.actions.packing.items import Pack
 from afore.actions.packing.packer import Packer, bundle_of
 from afore.actions.packing.stock import Stock
 from afore.base.values import replace
+from afore.packs.budget import Bundle
 from afore.packs.routes import DEFAULT_TASK
-from afore.packs.selection import Occasion, Verdict, bundles, judge
+from afore.packs.selection import Occasion, bundles, judge
 from afore.records.model import Kind
 
 _RULES = (Kind.REJECTED, Kind.PREFERENCE)
 """Besides constraints, which every route loads."""
 
 
-def start_pack(stock: Stock, budget: int | None = None) -> Pack:
+def start_bundles(stock: Stock) -> list[Bundle]:
     """The brief, and the critical records and rules that hold for every file here."""
     route = replace(stock.routes.task(DEFAULT_TASK), kinds=_RULES)
     verdicts = judge(stock.cards, Occasion((route,), working_folder=stock.working_folder))
-    return _packed(stock, bundles(stock.settled(verdicts)), budget)
+    return [bundle_of(bundle) for bundle in bundles(stock.settled(verdicts))]
 
 
 def file_pack(
@@ -30,10 +31,10 @@ def file_pack(
     verdicts = stock.settled(judge(stock.cards, Occasion((route,), places))) if places else []
     tied = [v._replace(applies=False) if v.applies and v.rank is None else v for v in verdicts]
     unsent = ([v for v in bundle if v.card.ref not in sent] for bundle in bundles(tied))
-    return _packed(stock, [bundle for bundle in unsent if bundle], budget)
+    return packed(stock, [bundle_of(bundle) for bundle in unsent if bundle], budget)
 
 
-def _packed(stock: Stock, chosen: Sequence[Sequence[Verdict]], budget: int | None) -> Pack:
+def packed(stock: Stock, chosen: Sequence[Bundle], budget: int | None = None) -> Pack:
     budget = stock.routes.start_budget if budget is None else budget
     packer = Packer(stock.env, stock.catalog, stock.cards, budget)
-    return packer.pack([bundle_of(verdicts) for verdicts in chosen], stock.warnings)
+    return packer.pack(chosen, stock.warnings)

@@ -6,8 +6,8 @@ from afore.index.records.schema import decode_record
 from afore.index.records.shelf_index import ShelfIndex
 from afore.records.model import Record
 
-_FORBIDDING = """SELECT path, record FROM fields CROSS JOIN records USING (number)
-    WHERE instr(record, '"forbid": [')"""
+_FORBIDDING = """SELECT path, record FROM facets
+    CROSS JOIN fields USING (number) CROSS JOIN records USING (number) WHERE name = 'forbids' """
 
 
 def forbidding(indexes: Sequence[ShelfIndex]) -> dict[str, Record]:

@@ -8,14 +8,8 @@ from afore.index.records.shelf_index import ShelfIndex
 from afore.records.cards import Card
 from afore.records.model import Importance, Kind, LinkType, Status, Store
 
-# Most records lack these fields, and looking for a name is much cheaper than parsing.
-_RARE_FIELDS = ", ".join(
-    f"""iif(instr(record, '"{name}"'), json_extract(record, '$.{name}'), NULL)"""
-    for name in ("tasks", "paths", "subject")
-)
-_CARDS = f"""SELECT number, id, path, status, kind, importance,
-        coalesce(CAST(replace(created, '-', '') AS INTEGER), 0), {_RARE_FIELDS}
-    FROM records JOIN fields USING (number)"""
+_CARDS = """SELECT number, id, path, status, kind, importance,
+    coalesce(CAST(replace(created, '-', '') AS INTEGER), 0), tasks, paths, subject FROM records"""
 _KINDS = {kind.value: kind for kind in Kind}
 _IMPORTANCES = {importance.value: importance for importance in Importance}
 
@@ -28,21 +22,22 @@ def read_cards(
     shelves = [(index, index.ask(_CARDS)) for index in indexes]
     namesakes = _repeated([row[1] for _, rows in shelves for row in rows])
     owners: dict[str, Store] = {}
-    lists = _Lists()
+    lists, active = _Lists(), Status.ACTIVE.value
     for index, rows in shelves:
         shelf, links = index.shelf, _links(indexes, index)
         rules = dict(index.ask("SELECT number, value FROM facets WHERE name = 'paths'"))
         for number, name, file, status, kind, weight, created, tasks, paths, subject in rows:
-            ref, withheld = name, None if status == Status.ACTIVE else status
+            ref, withheld = name, None if status == active else status
             if successions and (after := successions.get((index, number))) and after.retires:
                 withheld = f"superseded by {_ref(indexes, after.successor)}"
             if name in namesakes:
                 ref = _ref(indexes, (index, number))
                 if not withheld and owners.setdefault(name, shelf.store) is not shelf.store:
                     withheld = f"shadowed by the {owners[name]} record with this id"
-            fields = _KINDS[kind], _IMPORTANCES[weight], created, lists[tasks], lists[paths]
-            more = rules.get(number), subject, links.get(number, ()), withheld
-            cards.append(Card(ref, shelf, file, *fields, *more))
+            cards.append(Card(
+                ref, shelf, file, _KINDS[kind], _IMPORTANCES[weight], created, lists[tasks],
+                lists[paths], rules.get(number), subject, links.get(number, ()), withheld,
+            ))  # fmt: skip
     return cards
 
 
@@ -55,6 +50,8 @@ class _Lists(dict[str | None, tuple[str, ...]]):
 
 
 def _repeated(ids: list[str]) -> set[str]:
+    if len(set(ids)) == len(ids):
+        return set()
     last = {name: place for place, name in enumerate(ids)}
     return {name for place, name in enumerate(ids) if last[name] != place}
 

@@ -51,12 +51,14 @@ class Intake:
         parsed = _parsed_without_secrets(file.id, data)
         record, texts = parsed.record, self._stemmed(parsed)
         number = self._database.execute(
-            "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(file.path, file.version, record.id),
                 *(record.kind, record.status, record.importance),
                 *(record.created and record.created.isoformat(), file.modified // 1_000_000),
                 *(token_cost(parsed.body), len(texts[-1])),
+                *(json.dumps(items) if items else None for items in (record.tasks, record.paths)),
+                record.subject,
             ),
         ).lastrowid
         run, run_each = self._database.execute, self._database.executemany
@@ -133,6 +135,8 @@ def _facets(record: Record) -> Iterator[tuple[str, str]]:
     cited = map(_CITED_FILE.fullmatch, map(without_stamp, record.evidence))
     yield from (("cites", match[1].replace("\\", "/")) for match in cited if match)
     yield from bearing_facets(record)
+    if record.forbid:
+        yield "forbids", ""
     if record.review_by:
         yield "review_by", str(record.review_by)
     if record.paths:

@@ -7,7 +7,7 @@ from datetime import date
 from afore import __version__
 from afore.records.model import Importance, Kind, Link, LinkType, Record, Status
 
-FORMAT = f"6 {__version__}"
+FORMAT = f"7 {__version__}"
 """An index is rebuilt when this differs. A release may parse, mask or stem in a new way."""
 
 SECTION_BREAK, CHUNK_BREAK = "\f", "\n"
@@ -18,11 +18,12 @@ _TABLES = {
     "state": "TABLE state (format TEXT, listing BLOB)",
     "records": """TABLE records (
         number INTEGER PRIMARY KEY, path TEXT UNIQUE, version TEXT, id TEXT, kind TEXT, status TEXT,
-        importance TEXT, created TEXT, modified INTEGER, tokens INTEGER, length INTEGER)""",
+        importance TEXT, created TEXT, modified INTEGER, tokens INTEGER, length INTEGER,
+        tasks TEXT, paths TEXT, subject TEXT)""",
     "fields": "TABLE fields (number INTEGER PRIMARY KEY, record TEXT)",
     "texts": "TABLE texts (number INTEGER PRIMARY KEY, sections TEXT, body TEXT)",
-    # A name is `alias`, `tag`, `task`, `cites`, `paths`, `review_by`, the type of a link, or one
-    # of those in `bearing`.
+    # A name is `alias`, `tag`, `task`, `cites`, `paths`, `review_by`, `forbids`, the type of a
+    # link, or one of those in `bearing`.
     "facets": """TABLE facets (
         name TEXT, value TEXT, number INTEGER, PRIMARY KEY (name, value, number)) WITHOUT ROWID""",
     "flaws": "TABLE flaws (number INTEGER, line INTEGER, message TEXT, fatal INTEGER)",
