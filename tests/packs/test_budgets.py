@@ -89,10 +89,10 @@ def test_the_start_pack_has_standing_rules_and_a_file_gets_its_own_once(project)
     write_record(project, "frozen", importance="critical", paths=["db/**"])
 
     with open_stock(project.environment()) as stock:
-        start = packed(stock, start_bundles(stock))
+        start = packed(stock, start_bundles(stock), stock.routes.start_budget)
         assert [item.ref for item in start.items] == ["brief", "constraint"]
-        assert [item.ref for item in file_pack(stock, ["db/new.sql"]).items] == ["frozen"]
-        assert file_pack(stock, ["db/new.sql"], sent={"frozen"}).text == ""
+        assert [item.ref for item in file_pack(stock, ["db/new.sql"], 600).items] == ["frozen"]
+        assert file_pack(stock, ["db/new.sql"], 600, sent={"frozen"}).text == ""
 
 
 def test_the_start_pack_reports_critical_records_that_it_could_not_hold(project):
@@ -100,7 +100,7 @@ def test_the_start_pack_reports_critical_records_that_it_could_not_hold(project)
         write_record(project, f"c{number}", body=PARAGRAPH, importance="critical")
 
     with open_stock(project.environment()) as stock:
-        pack = packed(stock, start_bundles(stock))
+        pack = packed(stock, start_bundles(stock), stock.routes.start_budget)
 
     assert 0 < len(pack.critical_omitted) == 20 - len(pack.items) < 20
     assert "Left out" in pack.text
@@ -114,8 +114,8 @@ import sys, afore.render.context
 from afore.actions.packing import stock, unasked
 from afore.base.environment import Environment
 with stock.open_stock(Environment.current()) as s:
-    start = unasked.packed(s, unasked.start_bundles(s))
-    print(start.text, unasked.file_pack(s, ["db/a.sql"]).text, *sys.modules)
+    start = unasked.packed(s, unasked.start_bundles(s), 600)
+    print(start.text, unasked.file_pack(s, ["db/a.sql"], 600).text, *sys.modules)
 """
     words = subprocess.check_output([sys.executable, "-c", program], cwd=project.root, text=True)
 

@@ -23,7 +23,7 @@ def start_bundles(stock: Stock) -> list[Bundle]:
 
 
 def file_pack(
-    stock: Stock, paths: Sequence[str], budget: int | None = None, *, sent: Collection[str] = ()
+    stock: Stock, paths: Sequence[str], budget: int, *, sent: Collection[str] = ()
 ) -> Pack:
     """The records tied to these files by their `paths` or their collection, less those `sent`."""
     places = tuple(filter(None, map(stock.place, paths)))
@@ -34,7 +34,6 @@ def file_pack(
     return packed(stock, [bundle_of(bundle) for bundle in unsent if bundle], budget)
 
 
-def packed(stock: Stock, chosen: Sequence[Bundle], budget: int | None = None) -> Pack:
-    budget = stock.routes.start_budget if budget is None else budget
+def packed(stock: Stock, chosen: Sequence[Bundle], budget: int) -> Pack:
     packer = Packer(stock.env, stock.catalog, stock.cards, budget)
     return packer.pack(chosen, stock.warnings)

@@ -1,6 +1,7 @@
 """Reading a card for every record, in a few queries for each shelf."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from afore.index.records.names import Place, Succession, link_end, ref_of
@@ -50,10 +51,7 @@ class _Lists(dict[str | None, tuple[str, ...]]):
 
 
 def _repeated(ids: list[str]) -> set[str]:
-    if len(set(ids)) == len(ids):
-        return set()
-    last = {name: place for place, name in enumerate(ids)}
-    return {name for place, name in enumerate(ids) if last[name] != place}
+    return {name for name, count in Counter(ids).items() if count > 1}
 
 
 def _links(
