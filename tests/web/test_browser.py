@@ -1,50 +1,14 @@
-import os
 import re
-import shutil
 import threading
 from contextlib import ExitStack
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from afore.web.gate import forwarding_page
-from support.machine import clean_variables
 from support.records import saved_record, write_record
 from support.transcripts import ClaudeSession
-from support.viewer import serving
-
-IN_CI = os.environ.get("CI") == "true"
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if path is None:
-        (pytest.fail if IN_CI else pytest.skip)("the viewer's browser tests need chromium on PATH")
-    expect.set_options(timeout=20_000)
-    with sync_playwright() as playwright:
-        variables = clean_variables(tmp_path_factory.mktemp("browser"))
-        yield playwright.chromium.launch(executable_path=path, env=variables)
-
-
-@pytest.fixture
-def page(browser, project):
-    """A tab that came in as `afore web` sends it in: through a file that forwards."""
-    with serving(project, "--no-browser") as (_, url):
-        context = browser.new_context(base_url=url.partition("/?")[0])
-        tab, complaints = context.new_page(), []
-        tab.on("pageerror", complaints.append)
-        tab.on("console", lambda said: "Content Security" in said.text and complaints.append(said))
-        opener = project.machine.write("open.html", forwarding_page(url))
-        tab.goto(opener.as_uri(), wait_until="commit")
-        expect(tab.get_by_role("heading", level=1)).to_have_text("shop")
-        assert "token" not in tab.url
-        yield tab
-        context.close()
-    assert not complaints
 
 
 @pytest.fixture
