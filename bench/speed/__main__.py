@@ -1,4 +1,4 @@
-"""Time afore beside agentsview, oldhand and rg, on a generated corpus.
+"""Time afore beside agentsview, oldhand and rg, on a generated corpus or a real home.
 
 Every tool runs in a scratch home of its own, with a clean environment and loopback only.
 """
@@ -15,6 +15,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from bench.speed.both import measure_both
+from bench.speed.corpus import transcript_folders
 from bench.speed.history import measure_history
 from bench.speed.records import measure_records
 from bench.speed.tables import Table, render
@@ -27,7 +28,9 @@ _JAIL = REPOSITORY / "bench" / "jail.sh"
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench.speed", description=__doc__)
     add = parser.add_argument
-    add("--mb", type=int, default=200, help="megabytes of transcripts (200); 0 for none")
+    history = parser.add_mutually_exclusive_group().add_argument
+    history("--mb", type=int, default=200, help="megabytes of transcripts (200); 0 for none")
+    history("--home", type=Path, metavar="DIR", help="take the transcripts in this home instead")
     add("--records", type=int, default=0, metavar="N", help="also measure this many records")
     add("--queries", type=int, default=20, metavar="N", help="runs behind each median (20)")
     add("--work", type=Path, default=REPOSITORY / ".bench", metavar="DIR", help="cache (.bench)")
@@ -40,7 +43,9 @@ def parse_options() -> argparse.Namespace:
     add("--json", type=Path, metavar="FILE", help="also write the figures there")
     add("--prepared", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if min(options.mb, options.records) < 0 or not (options.mb or options.records):
+    if options.home:
+        options.mb, options.home = 0, options.home.resolve()
+    if min(options.mb, options.records) < 0 or not (options.mb or options.records or options.home):
         parser.error("--mb or --records must be above 0, and neither below")
     if options.queries < 1:
         parser.error("--queries is 1 or more")
@@ -56,7 +61,7 @@ def measure(workshop: Workshop, options: argparse.Namespace) -> None:
     machine += f", Python {platform.python_version()}, load {os.getloadavg()[0]:.1f} at the start"
     print(machine)
     tables: list[Table] = []
-    for table in _tables(workshop, options.mb, options.records, options.queries):
+    for table in _tables(workshop, options):
         tables.append(table)
         print(f"\n{render(table)}", flush=True)
     print("\nA ratio above 1 means that afore does better. Times are wall time unless stated.")
@@ -65,9 +70,10 @@ def measure(workshop: Workshop, options: argparse.Namespace) -> None:
         options.json.write_text(json.dumps(figures, indent=1) + "\n", "utf-8")
 
 
-def _tables(workshop: Workshop, mb: int, records: int, queries: int) -> Iterator[Table]:
-    if mb:
-        yield measure_history(workshop, mb, queries)
+def _tables(workshop: Workshop, options: argparse.Namespace) -> Iterator[Table]:
+    mb, records, queries = options.mb, options.records, options.queries
+    if mb or options.home:
+        yield measure_history(workshop, options.home or workshop.corpus("mb", mb), queries)
     if mb and records:
         corpora = workshop.corpus("mb", mb), workshop.corpus("records", records)
         yield from measure_both(workshop.as_left("afore"), *corpora, queries)
@@ -91,8 +97,10 @@ def main() -> None:
     options = parse_options()
     workshop = Workshop(options.work.resolve(), options.peers and options.peers.resolve())
     try:
+        if options.home:
+            transcript_folders(options.home)
         if not options.prepared:
-            workshop.prepare(options.mb, options.records)
+            workshop.prepare(options.mb, options.records, has_home=bool(options.home))
             enter_jail(workshop.fresh_home("jail"))
         measure(workshop, options)
     except BenchError as error:

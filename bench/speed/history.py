@@ -1,18 +1,19 @@
 """Transcripts: afore beside agentsview and rg."""
 
 import json
-import os
 import shutil
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import dropwhile
 from pathlib import Path
 
+from bench.speed.corpus import lay_out, needles_in, phrases_said, rounds_for, transcript_folders
 from bench.speed.tables import Row, Table
-from bench.speed.timing import MB, Timed, first_index_rows, median_times
+from bench.speed.timing import MB, Timed, first_index_rows, median_times, running_time_until
 from bench.speed.tools import BenchError, Tool, bytes_under, note
 from bench.speed.workshop import Workshop
 
@@ -25,7 +26,7 @@ def _search(words: str, *, afore_options: str = "") -> dict[str, str]:
         "afore": f"search '{words}' --limit 10 {afore_options}",
         "agentsview": f"session search --json --limit 10 --fts '{words}'",
         _SUBSTRING: f"session search --json --limit 10 '{words}'",
-        "rg": f"-lF '{words}' .claude/projects",
+        "rg": f"-lF '{words}' --hidden --no-ignore .",
     }
 
 
@@ -39,18 +40,20 @@ TIMED = (
 
 _RESYNC = Timed("Sync with no change", {"afore": "sync", "agentsview": "sync"})
 _SUGGEST = Timed("Suggest for all projects", {"afore": "suggest"})
+_RESYNCS = 5
+_LOOKS = 50
 _SECONDS_TO_START = 300
+_SECONDS_TO_SEARCH = 10
 
 
-def measure_history(workshop: Workshop, mb: int, queries: int) -> Table:
-    corpus = workshop.corpus("mb", mb)
-    needles = json.loads((corpus / "needles.json").read_bytes())
-    rounds = _rounds(corpus, needles, queries)
+def measure_history(workshop: Workshop, corpus: Path, queries: int) -> Table:
+    """`corpus` is a generated one, or a real home. It is only read."""
     tools = workshop.tools("afore", "agentsview", "rg")
     for tool in tools.values():
-        shutil.copytree(corpus / ".claude", tool.home / ".claude", copy_function=os.link)
-    size = bytes_under(corpus / ".claude")
-    rows = list(_indexing(tools, size, rounds[:5]))
+        lay_out(corpus, tool.home)
+    size = sum(bytes_under(corpus / name) for name in transcript_folders(corpus))
+    rows = list(_indexing(workshop, corpus, tools, size))
+    rounds = rounds_for(tools["afore"], corpus, queries)
     note("Searching history")
     if "rg" in tools:
         tools["rg"] = replace(tools["rg"], statuses=(0, 1))  # 1 is "no match".
@@ -58,23 +61,17 @@ def measure_history(workshop: Workshop, mb: int, queries: int) -> Table:
         tools[_SUBSTRING] = agentsview
     with _daemon(agentsview) if agentsview else nullcontext():
         # These come first, so that they warm every tool's caches.
-        rows.append(_needles_found(tools, needles))
+        if needles := needles_in(corpus):
+            rows.append(_needles_found(tools, needles))
+        else:
+            median_times(TIMED[0], tools, rounds[:3])
         rows += [median_times(timed, tools, rounds) for timed in TIMED]
     rows.append(median_times(_SUGGEST, tools, rounds[:3]))
     return Table(f"{size / MB:.0f} MB of transcripts", rows)
 
 
-def _rounds(corpus: Path, needles: Sequence[Mapping[str, str]], count: int) -> list[dict[str, str]]:
-    queries = json.loads((corpus / "queries.json").read_bytes())
-    pairs = islice(cycle(zip(queries["short"], queries["long"], strict=True)), count)
-    return [
-        {"short": short, "long": long, "session": needle["session_id"]}
-        for (short, long), needle in zip(pairs, cycle(needles))
-    ]
-
-
 def _indexing(
-    tools: Mapping[str, Tool], size: int, rounds: Sequence[Mapping[str, str]]
+    workshop: Workshop, corpus: Path, tools: Mapping[str, Tool], size: int
 ) -> Iterator[Row]:
     note("Indexing history")
     # Left to itself, agentsview would hand the work to a daemon, whose cost we could not see.
@@ -86,7 +83,43 @@ def _indexing(
     costs = {name: tool.run("sync", watch_memory=True) for name, tool in indexers.items()}
     stored = {name: bytes_under(tool.home / f".{name}") for name, tool in indexers.items()}
     yield from first_index_rows(costs, stored, size)
-    yield median_times(_RESYNC, indexers, rounds)
+    # agentsview is searched through its daemon, which listens only once its sync is over.
+    times = {name: cost.wall for name, cost in costs.items()}
+    times["afore"] = _until_searchable(workshop, corpus, tools["afore"], times["afore"])
+    yield Row("Until prompts and replies are searchable", "s", times)
+    yield median_times(_RESYNC, indexers, [{}] * _RESYNCS)
+
+
+def _until_searchable(workshop: Workshop, corpus: Path, afore: Tool, whole: float) -> float:
+    """Index once more, until searches find every phrase that they find in the whole index."""
+    note("Indexing history again, and searching meanwhile")
+    phrases = phrases_said(afore).items()
+    missing = [(phrase, session) for phrase, session in phrases if _finds(afore, phrase, session)]
+    if not missing:
+        raise BenchError("No phrase of a prompt or a reply was found in the whole index.")
+    fresh = replace(afore, home=workshop.fresh_home("afore-again"))
+    lay_out(corpus, fresh.home)
+
+    def has_all() -> bool:
+        missing[:] = dropwhile(lambda sought: _finds(fresh, *sought), missing)
+        return not missing
+
+    seconds = running_time_until(fresh, "sync", has_all, step=whole / _LOOKS)
+    shutil.rmtree(fresh.home)
+    return seconds
+
+
+def _finds(afore: Tool, phrase: str, session: str) -> bool:
+    line = f"""search '"{phrase}"' --in history --limit 100 --json"""
+    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        search = afore.start(line, subprocess.DEVNULL, stdout, stderr)
+        try:
+            search.wait(_SECONDS_TO_SEARCH)
+        except subprocess.TimeoutExpired:  # The sync was paused while it held a lock.
+            search.kill()
+        stdout.seek(0)
+        hits = [] if search.wait() else json.load(stdout)["hits"]
+    return any(session in hit["ref"] and not hit["weak"] for hit in hits)
 
 
 def _needles_found(tools: Mapping[str, Tool], needles: Sequence[Mapping[str, str]]) -> Row:

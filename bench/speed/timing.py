@@ -1,13 +1,19 @@
 """The rows that history and records have in common."""
 
+import os
+import signal
 import statistics
+import subprocess
+import tempfile
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from string import Template
 
 from bench.speed.memory import CAN_WATCH
 from bench.speed.tables import Row
-from bench.speed.tools import Cost, Tool
+from bench.speed.tools import BenchError, Cost, Tool
 
 MB = 1_000_000
 
@@ -35,6 +41,36 @@ def median_times(
             times[name].append(tools[name].run(line, stdin=stdin).wall * 1000)
         names = names[1:] + names[:1]
     return Row(timed.label, "ms", {name: statistics.median(runs) for name, runs in times.items()})
+
+
+def running_time_until(tool: Tool, line: str, is_done: Callable[[], bool], step: float) -> float:
+    """How many seconds a command has run when `is_done` first holds. It is then ended.
+
+    All its processes are paused for each look, so that looking takes no core from them.
+    """
+    with tempfile.TemporaryFile() as output:
+        resumed, seconds = time.perf_counter(), 0.0
+        process = tool.start(line, subprocess.DEVNULL, output, output, own_group=True)
+
+        def send(number: signal.Signals) -> None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, number)
+
+        try:
+            while True:
+                time.sleep(step)
+                has_ended = process.poll() is not None
+                send(signal.SIGSTOP)
+                seconds += time.perf_counter() - resumed
+                if is_done():
+                    return seconds
+                if has_ended:
+                    raise BenchError(f"`{line}` ended without doing what was waited for.")
+                resumed = time.perf_counter()
+                send(signal.SIGCONT)
+        finally:
+            send(signal.SIGKILL)
+            process.wait()
 
 
 def first_index_rows(

@@ -48,7 +48,13 @@ class Tool:
     """The exit statuses that are no failure."""
 
     def start(
-        self, line: str, stdin: IO[bytes] | int, stdout: IO[bytes], stderr: IO[bytes]
+        self,
+        line: str,
+        stdin: IO[bytes] | int,
+        stdout: IO[bytes],
+        stderr: IO[bytes],
+        *,
+        own_group: bool = False,
     ) -> subprocess.Popen[bytes]:
         clean = {"HOME": str(self.home), "PATH": os.environ.get("PATH", ""), "LANG": "C.UTF-8"}
         return subprocess.Popen(
@@ -58,6 +64,7 @@ class Tool:
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,
+            start_new_session=own_group,
         )
 
     def run(self, line: str, *, stdin: str = "", watch_memory: bool = False) -> Cost:

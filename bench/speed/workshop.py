@@ -24,7 +24,7 @@ class Workshop:
     peers: Path | None = None
     """A folder of virtual environments that already have the peers."""
 
-    def prepare(self, mb: int, records: int) -> None:
+    def prepare(self, mb: int, records: int, *, has_home: bool = False) -> None:
         """Do all that needs the network, and generate what is not cached."""
         self._claim()
         note("Installing afore")
@@ -35,6 +35,8 @@ class Workshop:
             if size:
                 self._generate(unit, size)
                 self._install_peer(peer)
+        if has_home:
+            self._install_peer("agentsview")
 
     def corpus(self, unit: str, size: int) -> Path:
         return self.root / "corpora" / f"{size}-{unit}-{zlib.crc32(_GENERATOR.read_bytes()):08x}"

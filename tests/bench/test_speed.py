@@ -1,12 +1,15 @@
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+from bench.speed.corpus import lay_out
 from bench.speed.memory import CAN_WATCH
 from bench.speed.records import measure_records
 from bench.speed.tables import Row, Table, render
+from bench.speed.timing import running_time_until
 from bench.speed.tools import BenchError, Tool
 from bench.speed.workshop import REPOSITORY, Workshop
 
@@ -82,3 +85,30 @@ def test_afore_is_measured_alone_when_the_peers_are_missing(tmp_path, capsys):
 
     assert rows["Needles in the top hit, of 3"] == {"afore": 3}
     assert "oldhand was not found" in capsys.readouterr().err
+
+
+def test_time_spent_looking_is_not_counted_and_the_command_stands_still_meanwhile(machine, python):
+    machine.write("tick.py", "while True: print(end='x', file=open('ticks', 'a'), flush=True)")
+    ticks, sizes = machine.write("ticks", ""), []
+
+    def look():
+        time.sleep(0.1)  # For the signal to arrive.
+        before = ticks.stat().st_size
+        time.sleep(0.05)
+        sizes.append((before, ticks.stat().st_size))
+        return before > 0
+
+    began = time.perf_counter()
+    seconds = running_time_until(python, "tick.py", look, step=0.05)
+
+    assert all(before == after for before, after in sizes)
+    assert seconds <= time.perf_counter() - began - 0.15 * len(sizes)
+
+
+def test_a_real_home_gives_its_transcripts_and_none_of_an_agents_other_files(machine, tmp_path):
+    machine.write(".codex/sessions/2026/a.jsonl", "{}")
+    machine.write(".codex/config.toml", "")
+
+    lay_out(machine.home, tmp_path / "scratch")
+
+    assert [path.name for path in (tmp_path / "scratch").rglob("*.*")] == [".codex", "a.jsonl"]
