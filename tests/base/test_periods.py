@@ -115,12 +115,12 @@ def test_no_flags_mean_no_period():
     "value", ["soon", "", "01/02/2026", "2026-02-30", "2026-13", "0000", "99999999999d", "May foo"]
 )
 def test_a_bad_flag_is_refused_by_its_value(value):
-    with pytest.raises(UsageError, match=f"--since '{value}'"):
+    with pytest.raises(UsageError, match=f"The start date '{value}'"):
         parse_period(value, None, TODAY)
 
 
 def test_since_after_until_is_refused():
-    with pytest.raises(UsageError, match=r"'today'.* is after --until 'yesterday'"):
+    with pytest.raises(UsageError, match=r"'today'.* is after the end date 'yesterday'"):
         parse_period("today", "yesterday", TODAY)
 
 

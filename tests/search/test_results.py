@@ -166,7 +166,7 @@ def test_a_filter_that_cannot_apply_is_not_ignored_in_silence(project):
 
     result = project.run("search", "samovar", "--in", "history", "--tag", "tea")
 
-    assert "--tag has no effect" in result.stderr
+    assert "The tag filter has no effect" in result.stderr
 
 
 def test_a_miss_does_not_call_unplaced_sessions_a_project(project, machine):

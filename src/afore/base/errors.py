@@ -17,5 +17,9 @@ class UsageError(AforeError):
     """The request itself is wrong, whatever the state of the stores."""
 
 
+class NotFoundError(AforeError):
+    """Everything could be read, and what the request names is not there."""
+
+
 class BusyError(AforeError):
     """Another process is writing what this call needs to write."""

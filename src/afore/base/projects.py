@@ -13,7 +13,7 @@ from typing import Any
 from afore.base.aliases import Project, distinct, mark_of, root_commits, sighting_of, with_sighting
 from afore.base.checkouts import STORE_FOLDER, Checkout, find_checkout, remote_key
 from afore.base.environment import Environment
-from afore.base.errors import AforeError, UsageError
+from afore.base.errors import AforeError, NotFoundError, UsageError
 from afore.base.files import is_within, replace_file
 from afore.base.values import all_fields, replace
 
@@ -151,7 +151,7 @@ class Projects:
         project = self.named(written)
         if project is None:
             names = ", ".join(sorted({known.name for known in self.known})[:20]) or "none"
-            raise AforeError(f"No project is called {written!r}. Known projects: {names}.")
+            raise NotFoundError(f"No project is called {written!r}. Known projects: {names}.")
         return project
 
     def checkout_of(self, project: Project) -> Checkout | None:

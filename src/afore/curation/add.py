@@ -304,7 +304,7 @@ def _refuse_forgotten(revision: Revision, proposal: _Proposal) -> None:
             raise AforeError(
                 f"This repeats {what} that a person had afore forget ({kept.path})."
                 " Nothing was written.",
-                hint="If the user wants it back, --relearn adds it and removes the guard.",
+                hint="If it is wanted back, `afore add --relearn` adds it and removes the guard.",
             )
         revision.put(kept.path, None)
 

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Hashable
+from contextlib import suppress
 
 from afore.base.environment import Environment
+from afore.base.errors import AforeError
 from afore.base.projects import Projects
 from afore.base.values import frozen
 from afore.curation.suggestions.suggest import dismissals_path
@@ -42,11 +44,15 @@ def stale_records(env: Environment, page: slice, project: str | None = None) -> 
 
 def memory_version(env: Environment) -> Hashable:
     """Differs once history, commits, the records in reach, dismissals or deliveries change."""
-    with open_history(env) as history, open_catalog(env) as catalog:
-        files = [history.path, log_path(env.afore_home), dismissals_path(env)]
+    files, arrival = [log_path(env.afore_home), dismissals_path(env)], None
+    # Records can be read without history. What does need it reports why it cannot be opened.
+    with suppress(AforeError), open_history(env) as history:
+        arrival = history.last_arrival()
+        files.append(history.path)
+    with open_catalog(env) as catalog:
         stamps = tuple(_stamp(f"{path}{ending}") for path in files for ending in ("", "-wal"))
         commits = catalog.checkout and catalog.checkout.branch_mark()
-        return history.last_arrival(), catalog.version(), stamps, env.today, commits
+        return arrival, catalog.version(), stamps, env.today, commits
 
 
 def _queue(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from afore.base.checkouts import Checkout, find_checkout
 from afore.base.environment import Environment
-from afore.base.errors import AforeError, UsageError
+from afore.base.errors import AforeError, NotFoundError, UsageError
 from afore.base.failures import record_failure
 from afore.base.git import ask_git
 from afore.base.plans import FileChange, Plan, current_bytes
@@ -89,7 +89,7 @@ class Revision:
         if entry := self.catalog.find(ref):
             return entry
         hint = " ".join([*self.warnings, near_names(self.catalog, ref)])
-        raise AforeError(f"No record is called {ref}. Nothing was written.", hint=hint)
+        raise NotFoundError(f"No record is called {ref}. Nothing was written.", hint=hint)
 
     def data(self, entry: Entry) -> bytes:
         """The record's file, with the changes so far."""
@@ -213,7 +213,7 @@ def revising(env: Environment, consent: Consent) -> Iterator[Revision]:
         if consent.plan is not None and consent.plan.strip().lower() != plan.id:
             raise AforeError(
                 f"This write is now plan {plan.id}, not {consent.plan}. Nothing was written.",
-                hint="See what it would do now, with --dry-run and without --plan.",
+                hint="Preview it again, to see what it would do now.",
             )
         apply(plan)
         if checkout and plan and not consent.dry_run:
@@ -328,7 +328,7 @@ def similar_records(record: Record, others: Sequence[Entry]) -> tuple[Similar, .
 
 def summary_advice(record: Record) -> list[str]:
     if not record.summary:
-        return ["It has no summary. A sentence on why, in --body, helps to find and to judge it."]
+        return ["It has no summary. A sentence on why, in its body, helps to find and to judge it."]
     if len(terms(record.summary) - terms(record.title)) < _FEWEST_NEW_TERMS:
         return ["Its summary adds little to its title. Say why, or what goes wrong otherwise."]
     return []
@@ -337,12 +337,10 @@ def summary_advice(record: Record) -> list[str]:
 def cue_advice(record: Record) -> list[str]:
     if record.has_cues or record.kind is Kind.BRIEF:
         return []
-    cues = "--when (the situation, or always), --trigger (words of such a task) and --near (files)"
+    cues = "`when` (the situation, or always), `triggers` (words of such a task) and `near` (files)"
     if record.is_users_rule:
         return [f"It has no cues, so every session starts with it. Narrower rules take {cues}."]
-    return [
-        f"It has no cues, so a task that needs it may miss it. `revise` and `edit` take {cues}."
-    ]
+    return [f"It has no cues, so a task that needs it may miss it. An edit can add {cues}."]
 
 
 def evidence_advice(env: Environment, record: Record) -> list[str]:

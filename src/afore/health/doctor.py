@@ -173,7 +173,7 @@ def _examine_capture(history: History) -> Iterator[Finding]:
         folders = ", ".join(f"{f or 'no folder'} ({n:,})" for f, n in unplaced[:_NAMED_FOLDERS])
         count = counted(sum(n for _, n in unplaced), "session")
         remedy = (
-            "They are searched with --all-projects. To give a folder to a project, add "
+            "`afore search --all-projects` finds them. To give a folder to a project, add "
             f'"FOLDER" = "PROJECT" under [projects] in {env.afore_home / "config.toml"} and sync.'
         )
         yield Finding(

@@ -15,7 +15,7 @@ def examine_exchange(env: Environment) -> Iterator[Finding]:
         if state.failed:
             message += f" The try of {state.failed:%Y-%m-%d %H:%M} failed."
         if state.failed or not state.reached:
-            remedy = "Run `afore sync`, which says why. `sync --without PLACE` stops using it."
+            remedy = "`afore sync` says why, and `afore sync --without PLACE` stops using it."
             yield Finding("exchange", Level.NOTE, message, remedy)
         elif state.files_waiting:
             message += f" It passed over {counted(state.files_waiting, 'file')}."

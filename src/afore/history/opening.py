@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from afore.agents.events import Change, EventKind
 from afore.base.environment import Environment
-from afore.base.errors import AforeError, BusyError
+from afore.base.errors import AforeError, BusyError, NotFoundError
 from afore.base.files import is_writable
 from afore.base.projects import Project, Projects
 from afore.base.refs import SessionRef
@@ -109,7 +109,9 @@ class History:
                 raise AforeError(f"Session {ref.id} worked in a place that config.toml excludes.")
             unread = self.not_indexed.transcripts
             hint = f"Not read yet: {self.not_indexed.describe()}. Run `afore sync`."
-            raise AforeError(f"The archive has no session {ref.id}.", hint=hint if unread else None)
+            raise NotFoundError(
+                f"The archive has no session {ref.id}.", hint=hint if unread else None
+            )
         return session
 
     def sessions(self, wanted: SessionFilter) -> list[Session]:
@@ -131,7 +133,7 @@ class History:
     def event(self, session: Session, number: int) -> StoredEvent:
         event = events.event_at(self.archive, session.row, number)
         if event is None:
-            raise AforeError(f"{session.ref()} has no event {number}.")
+            raise NotFoundError(f"{session.ref()} has no event {number}.")
         return event
 
     def find_event(self, ref: SessionRef) -> StoredEvent | None:

@@ -8,7 +8,7 @@ from functools import cache
 
 from afore.base.checkouts import Checkout
 from afore.base.environment import Environment
-from afore.base.errors import AforeError, UsageError
+from afore.base.errors import AforeError, NotFoundError, UsageError
 from afore.base.projects import Project, Projects
 from afore.base.strings import clip, token_cost
 from afore.commits.index import CommitIndex
@@ -145,7 +145,9 @@ def show_commit(env: Environment, written: str) -> ShownCommit:
                 reverted=CommitHits(env, sources, None).reverted(sha),
                 warnings=tuple(sources.failures),
             )
-    raise AforeError(f"No project that afore reads has exactly one commit that starts with {name}.")
+    raise NotFoundError(
+        f"No project that afore reads has exactly one commit that starts with {name}."
+    )
 
 
 def _nearest_first(env: Environment) -> Iterator[tuple[Project, Checkout]]:

@@ -179,9 +179,9 @@ def _narrowing_options(filters: SearchFilter) -> tuple[str, ...]:
 
 
 def _idle_options(filters: SearchFilter) -> list[str]:
-    """Warnings about options for a source that `--in` leaves out."""
+    """Warnings about filters for a source that is left out."""
     return [
-        f"--{option} has no effect, since --in leaves out {name}."
+        f"The {option} filter has no effect, since the search leaves out {name}."
         for source, name in ((HitSource.RECORD, "records"), (HitSource.HISTORY, "history"))
         if not filters.includes(source)
         for option in filters_only_for(filters, source)

@@ -8,7 +8,7 @@ from datetime import date
 
 from afore.base.checkouts import find_checkout
 from afore.base.environment import Environment
-from afore.base.errors import AforeError
+from afore.base.errors import AforeError, NotFoundError
 from afore.base.projects import Projects
 from afore.base.refs import RecordRef, SessionRef, commit_id, names_suggestion, parse_ref
 from afore.base.strings import token_cost
@@ -133,7 +133,7 @@ def show_record(env: Environment, ref: RecordRef, *, all_projects: bool = False)
     if titled := _show_titled(env, str(ref), all_projects=all_projects):
         return titled
     hint = _other_way_in(env, ref) or hint
-    raise AforeError(f"No record is called {replace(ref, section=None)}.", hint=hint)
+    raise NotFoundError(f"No record is called {replace(ref, section=None)}.", hint=hint)
 
 
 def other_checkout_with(env: Environment, ref: RecordRef) -> Environment | None:
@@ -221,7 +221,7 @@ def _section(entry: Entry, sections: Sequence[Section], written: str) -> Section
         return found[0]
     anchors = ", ".join(section.anchor for section in sections[:30])
     hint = f"It has: {anchors}." if anchors else f"`afore show {entry.ref}` opens all of it."
-    raise AforeError(f"{entry.ref} has no section called {written}.", hint=hint)
+    raise NotFoundError(f"{entry.ref} has no section called {written}.", hint=hint)
 
 
 def _other_way_in(env: Environment, ref: RecordRef) -> str | None:

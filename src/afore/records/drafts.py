@@ -121,7 +121,7 @@ def refuse_bare_protect(record: Record) -> None:
     if record.protect and not record.paths:
         raise UsageError(
             "protect needs paths: without them it would rule out every change.",
-            hint="Name the files with --path.",
+            hint="Name the files in the record's `paths`.",
         )
 
 

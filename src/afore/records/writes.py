@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from afore.agents.registry import calling_agent
 from afore.base.checkouts import Checkout
 from afore.base.environment import Environment
-from afore.base.errors import AforeError, UsageError
+from afore.base.errors import AforeError, NotFoundError, UsageError
 from afore.base.plans import Plan, writing
 from afore.base.projects import Project
 from afore.base.refs import RecordRef, parse_ref
@@ -82,7 +82,7 @@ def shelf_for(
     if checkout is None or project is None:
         raise AforeError(
             f"{env.cwd} is in no project, so it has no {store} store.",
-            hint="Run this in a git repository or after `afore init`, or use --store global.",
+            hint="Run this in a git repository or after `afore init`, or use the global store.",
         )
     if store is Store.PERSONAL:
         return personal_shelves(env, checkout, project)[0]
@@ -98,7 +98,7 @@ def home_of(env: Environment, written: str) -> tuple[Environment, str]:
     with open_catalog(env) as catalog:
         entry = catalog.find(ref) if isinstance(ref, RecordRef) else None
         if entry is None:
-            raise AforeError(f"No record is called {ref}. Nothing was written.")
+            raise NotFoundError(f"No record is called {ref}. Nothing was written.")
         shelf, name = entry.shelf, catalog.full_name(entry)
     if shelf.project and shelf.root is None:
         raise AforeError(

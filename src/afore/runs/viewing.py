@@ -8,7 +8,7 @@ from pathlib import Path
 
 from afore.base.checkouts import find_checkout
 from afore.base.environment import Environment
-from afore.base.errors import AforeError, UsageError
+from afore.base.errors import AforeError, NotFoundError, UsageError
 from afore.base.projects import Project, Projects, roots_with_runs
 from afore.base.refs import RunRef
 from afore.base.strings import counted
@@ -221,7 +221,7 @@ def _chosen(written: str, ids: Iterable[str], noun: str, listing: str) -> str:
     exact = [each for each in starting if each == written]
     found = exact or [each for each in starting if each.casefold() == wanted] or starting
     if not found:
-        raise AforeError(f"There is no {noun} {written}.", hint=f"`{listing}` lists them.")
+        raise NotFoundError(f"There is no {noun} {written}.", hint=f"`{listing}` lists them.")
     if len(found) > 1:
         raise AforeError(f"{counted(len(found), noun)} start with {written}: {_some(found)}.")
     return found[0]

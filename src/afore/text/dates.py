@@ -58,10 +58,12 @@ def parse_period(since: str | None, until: str | None, today: date) -> Period | 
     """The period from the first day that `since` names to the last day that `until` names."""
     if since is None and until is None:
         return None
-    first = None if since is None else _read_flag("--since", since, today)
-    last = None if until is None else _read_flag("--until", until, today)
+    first = None if since is None else _read_bound("start", since, today)
+    last = None if until is None else _read_bound("end", until, today)
     if first and last and first > last:
-        raise UsageError(f"--since {since!r} ({first}) is after --until {until!r} ({last}).")
+        raise UsageError(
+            f"The start date {since!r} ({first}) is after the end date {until!r} ({last})."
+        )
     return Period(first, last)
 
 
@@ -82,19 +84,19 @@ def find_period(query: str, today: date) -> DatePhrase | None:
     return DatePhrase(Period(days.first, days.last), query[start:end], rest, days.relative)
 
 
-def _read_flag(flag: str, value: str, today: date) -> date:
-    text = " ".join(value.split())
+def _read_bound(bound: str, value: str, today: date) -> date:
+    text, named = " ".join(value.split()), f"The {bound} date {value!r}"
     try:
         period = _read_value(text, today)
     except (ValueError, OverflowError):
-        raise UsageError(f"{flag} {value!r} is not on the calendar.", hint=_FORMS) from None
+        raise UsageError(f"{named} is not on the calendar.", hint=_FORMS) from None
     if period is None and re.fullmatch(r"\d\d?([/.-])\d\d?\1\d{2,4}", text):
-        raise UsageError(f"{flag} {value!r} is ambiguous about day and month.", hint=_FORMS)
+        raise UsageError(f"{named} is ambiguous about day and month.", hint=_FORMS)
     if period is None:
-        raise UsageError(f"{flag} {value!r} is not a date that afore can read.", hint=_FORMS)
-    day = period.first if flag == "--since" else period.last
+        raise UsageError(f"{named} is not a date that afore can read.", hint=_FORMS)
+    day = period.first if bound == "start" else period.last
     if day is None:
-        raise UsageError(f"{flag} {value!r} is open at that end.", hint=_FORMS)
+        raise UsageError(f"{named} is open at that end.", hint=_FORMS)
     return day
 
 

@@ -14,8 +14,9 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from afore.base.environment import Environment
-from afore.base.errors import AforeError, UsageError
+from afore.base.errors import AforeError, NotFoundError, UsageError
 from afore.base.failures import explained
+from afore.history.model import DamagedArchiveError
 from afore.web import reading, writing
 from afore.web.gate import Gate, Keys, is_same
 from afore.web.visit import Site, Visit
@@ -86,6 +87,13 @@ def _answer(visit: Visit, page: Page) -> Response:
         visit.enter_scope()
         return page(visit)
     except Exception as error:  # noqa: BLE001 - the user never gets a traceback
-        expected = 400 if isinstance(error, UsageError) else 409 if is_write else 404
-        status = expected if isinstance(error, AforeError) else 500
-        return visit.failed(explained(visit.env, "web", error), status)
+        return visit.failed(explained(visit.env, "web", error), _status(error, is_write=is_write))
+
+
+def _status(error: Exception, *, is_write: bool) -> int:
+    """404 only for what was looked for and is not there, never for a look-up that failed."""
+    if isinstance(error, UsageError):
+        return 400
+    if isinstance(error, DamagedArchiveError) or not isinstance(error, AforeError):
+        return 500
+    return 404 if isinstance(error, NotFoundError) and not is_write else 409

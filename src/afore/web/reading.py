@@ -8,7 +8,7 @@ from starlette.responses import RedirectResponse, Response
 from afore.agents.events import EventKind
 from afore.agents.registry import AGENTS
 from afore.base.environment import Environment
-from afore.base.errors import AforeError, UsageError
+from afore.base.errors import AforeError, NotFoundError, UsageError
 from afore.base.projects import Project, Projects
 from afore.base.refs import RecordRef, RunRef, SessionRef, parse_ref
 from afore.delivery.listing import list_deliveries
@@ -140,8 +140,9 @@ def why_of_file(visit: Visit) -> Response:
     path, limit = visit.text("path"), min(visit.number("limit", DEFAULT_LIMIT), 200)
     try:
         result = why(visit.env, path, limit=limit) if path else None
-    except AforeError as error:
-        return visit.page("why.html", 404, result=None, error=error, limit=limit)
+    except (UsageError, NotFoundError) as error:  # Shown under the form, to be put right.
+        status = 400 if isinstance(error, UsageError) else 404
+        return visit.page("why.html", status, result=None, error=error, limit=limit)
     return visit.page("why.html", result=result, error=None, limit=limit)
 
 

@@ -10,7 +10,7 @@ from functools import partial
 from starlette.responses import Response
 
 from afore.base.environment import Environment
-from afore.base.errors import AforeError, UsageError
+from afore.base.errors import AforeError, NotFoundError, UsageError
 from afore.base.failures import explained
 from afore.base.refs import RecordRef, SessionRef, parse_ref
 from afore.base.strings import counted, decode_saved
@@ -95,7 +95,7 @@ def open_suggestion(visit: Visit) -> Response:
     wanted, offered = visit.text("suggestion"), _suggestions_in(visit, Parts(visit)).result()
     found = next((item for item in offered.items if wanted in (item.id, *item.ids)), None)
     if found is None:
-        raise AforeError(f"No open suggestion is called {wanted}.")
+        raise NotFoundError(f"No open suggestion is called {wanted}.")
     return _editor(visit, decode_saved(draft_file(found)).text, "")
 
 

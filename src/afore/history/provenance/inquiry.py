@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
-from afore.base.errors import AforeError
+from afore.base.errors import NotFoundError
 from afore.base.git import refusal_of
 from afore.base.strings import counted
 from afore.base.values import frozen, replace
@@ -119,7 +119,9 @@ class Inquiry:
         texts = content.replace("\r\n", "\n").removesuffix("\n").split("\n")
         if span.start >= len(texts) or not content:
             length = counted(len(texts) if content else 0, "line")
-            raise AforeError(f"{target.path} has {length}, so there is no line {span.start + 1}.")
+            raise NotFoundError(
+                f"{target.path} has {length}, so there is no line {span.start + 1}."
+            )
         span = span[: len(texts) - span.start]
         last = next((r for r in self.log if self.lines_from == f"commit:{r.commit.id}"), None)
         if last and target.checkout:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from afore.agents.events import Change, Operation
 from afore.base.checkouts import read_within
-from afore.base.errors import AforeError
+from afore.base.errors import NotFoundError
 from afore.history.archive.connection import Archive
 from afore.history.archive.events import commands_in_turn
 from afore.history.archive.file_events import Touch, changes_of, command_of, is_applied
@@ -104,7 +104,7 @@ def last_content(
             return text, None
     if rebuilt := _rebuilt(history, edits):
         return rebuilt
-    raise AforeError(
+    raise NotFoundError(
         f"{target.path} cannot be read here, and neither git nor history has the whole of it.",
         hint="Without a line number, `why` lists the sessions that wrote the file.",
     )

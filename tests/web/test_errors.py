@@ -1,0 +1,55 @@
+"""What the viewer says when something is wrong: the health page, error pages and messages."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from support.records import write_record
+from support.transcripts import ClaudeSession
+from support.viewer import Viewer
+
+BARE_FLAG = re.compile(r"(?<![\w-])--[a-z]")
+
+
+def test_a_damaged_archive_is_no_404_and_records_still_open(project, page):
+    write_record(project, "cents", "Prices are integer cents")
+    session = ClaudeSession(project).prompt("Round the prices")
+    project.run("sync")
+    archive = project.machine.home / ".afore/history/archive.db"
+    archive.write_bytes(b"no database" * 500)
+
+    for path in ("/", "/sessions", f"/session/{session.id}", "/search?q=round", "/why?path=a.py"):
+        assert page.goto(f"{path}{'&' if '?' in path else '?'}wait=1").status == 500, path
+        expect(page.get_by_role("alert")).to_contain_text("doctor --fix")
+    page.goto("/records")
+    expect(page.get_by_role("link", name="Prices are integer cents")).to_be_visible()
+
+
+def test_an_id_that_fits_two_sessions_is_not_called_missing(project):
+    for name in ("twin-1", "twin-2"):
+        ClaudeSession(project, name).prompt(f"Round the prices, {name}")
+
+    said = Viewer(project).read("/session/twin", 409)
+
+    assert "This cannot be shown Several sessions start with twin" in said
+
+
+def test_a_filter_is_not_called_by_its_flag(page):
+    page.goto("/search?q=tea&since=2026-03-02&until=2026-03-01")
+    expect(page.get_by_role("alert")).to_contain_text("is after the end date")
+
+    page.goto("/search?q=tea&in=history&kind=lesson")
+    expect(page.locator("#results")).to_contain_text("The kind filter has no effect")
+    assert not BARE_FLAG.search(page.locator("main").inner_text())
+
+
+@pytest.mark.parametrize("text", ["# Cents\n", "---\nprotect: true\n---\n# Cents\n"])
+def test_what_an_edit_says_names_fields_and_no_flag(project, text):
+    write_record(project, "cents", "Old")
+    viewer = Viewer(project)
+    status = 409 if "protect" in text else 200
+
+    page = viewer.submit(viewer.html("/edit?ref=cents"), "/edit", status, text=text)
+
+    assert not BARE_FLAG.search(page)
