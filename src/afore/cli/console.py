@@ -20,7 +20,10 @@ _WIDEST = 110
 class Console:
     """One command line's environment and streams."""
 
-    def __init__(self, env: Environment, *, wants_json: bool = False) -> None:
+    def __init__(
+        self, env: Environment, *, wants_json: bool = False, columns: int | None = None
+    ) -> None:
+        self._columns = columns
         self.env = env
         self.wants_json = wants_json
 
@@ -43,7 +46,10 @@ class Console:
         width = None
         if terminal:
             with suppress(OSError):
-                width = min(os.get_terminal_size(sys.stdout.fileno()).columns or 80, _WIDEST)
+                columns = self._columns
+                if columns is None:
+                    columns = os.get_terminal_size(sys.stdout.fileno()).columns
+                width = min(columns or 80, _WIDEST)
         return Style(colour=colour, width=width)
 
     def report(

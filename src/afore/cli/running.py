@@ -11,9 +11,9 @@ from afore.base.failures import explained
 from afore.cli.console import Console
 
 
-def run(arguments: Sequence[str], env: Environment) -> int:
+def run(arguments: Sequence[str], env: Environment, columns: int | None = None) -> int:
     """Run one command line and return its exit status."""
-    console = Console(env, wants_json="--json" in arguments)
+    console = Console(env, wants_json="--json" in arguments, columns=columns)
     try:
         return _dispatch(arguments, console)
     except KeyboardInterrupt:
@@ -26,13 +26,15 @@ def run(arguments: Sequence[str], env: Environment) -> int:
         return console.fail(failure.message, hint=failure.hint, status=status)
 
 
-def run_process(arguments: Sequence[str]) -> int:
-    """Run as this process's whole job, on whatever console it was given."""
+def run_process(
+    arguments: Sequence[str], env: Environment | None = None, columns: int | None = None
+) -> int:
+    """Run on whatever console this process was given. The worker names its client's width."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # On Windows a pipe gets the ANSI code page, which lacks most letters.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    status = run(arguments, Environment.current())
+    status = run(arguments, env or Environment.current(), columns)
     for stream in (sys.stdout, sys.stderr):
         with suppress(BrokenPipeError):
             stream.flush()
@@ -41,9 +43,10 @@ def run_process(arguments: Sequence[str]) -> int:
 
 def _dispatch(arguments: Sequence[str], console: Console) -> int:
     if "search" in arguments[:3]:
-        from afore.cli.searching import run_plain_search  # noqa: PLC0415 - see that module
+        from afore.cli.searching import plain_search  # noqa: PLC0415 - see that module
 
-        if run_plain_search(arguments, console):
+        if run_search := plain_search(arguments):
+            run_search(console)
             return 0
     from afore.cli.main import dispatch  # noqa: PLC0415 - click
 

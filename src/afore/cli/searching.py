@@ -1,10 +1,10 @@
 """Running a search, and recognising the plainest command lines for one without click.
 
-Loading click is a fifth of a search's time. Any line that is not plainly right is left to click,
-so help and errors have one source.
+Those are the lines that the worker answers. Any line that is not plainly right is left to click, so
+help and errors have one source.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from afore.base.values import replace
 from afore.cli.console import Console
@@ -30,13 +30,12 @@ def run_search(console: Console, words: Sequence[str], filters: SearchFilter, li
     console.report(result, render_search, recalled=True)
 
 
-def run_plain_search(arguments: Sequence[str], console: Console) -> bool:
-    """Run `[-C DIR] search WORDS… [--json] [--all-projects] [--limit N] [--in X]` if it is."""
-    folder, rest = (
-        (arguments[1], iter(arguments[2:])) if arguments[0] == "-C" else (None, iter(arguments))
-    )
+def plain_search(arguments: Sequence[str]) -> Callable[[Console], None] | None:
+    """What runs `[-C DIR] search WORDS… [--json] [--all-projects] [--limit N] [--in X]`."""
+    has_folder = arguments[0] == "-C"
+    rest = iter(arguments[2:] if has_folder else arguments)
     if next(rest, None) != "search":
-        return False
+        return None
     words, sources, limit = [], [], DEFAULT_LIMIT
     for argument in rest:
         if argument == "--in" and (name := next(rest, "")) in SOURCES:
@@ -46,9 +45,11 @@ def run_plain_search(arguments: Sequence[str], console: Console) -> bool:
         elif not argument.startswith("-"):
             words.append(argument)
         elif argument not in ("--json", "--all-projects"):
-            return False
-    if words:
-        console.move_to(folder)
+            return None
+
+    def run(console: Console) -> None:
+        console.move_to(arguments[1] if has_folder else None)
         filters = SearchFilter(sources=tuple(sources), all_projects="--all-projects" in arguments)
         run_search(console, words, filters, limit)
-    return bool(words)
+
+    return run if words else None

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # ruff: noqa: PLC0415 - most projects ban nothing, and few calls go against a ban
 
+_GIVEN = "given "
 _MOST_REASONS = 3
 _DENIED = "Denied, as it will be every time: this {}, which is ruled out."
 _DENIED_ONCE = (
@@ -104,7 +105,9 @@ def _warn(hook: HookCall, log: SentLog, hits: Sequence["Hit"]) -> None:
         _deliver(hook, log, _WARNED.format(_doing(hits)), hits, Fate.SENT)
     elif log.lasts:
         # Once the call has run, the files no longer show what it changed.
-        log.mark(*(_kept_for(hook) + ref for ref in _refs(hits)))
+        keys = [_kept_for(hook) + ref for ref in _refs(hits)]
+        log.unmark(*(_GIVEN + key for key in keys))
+        log.mark(*keys)
     else:
         hook.notices.append(f"afore: this call {_for_user(hits)}")
 
@@ -112,8 +115,9 @@ def _warn(hook: HookCall, log: SentLog, hits: Sequence["Hit"]) -> None:
 def _give_kept_warnings(hook: HookCall) -> None:
     prefix = _kept_for(hook)
     with hook.sent_log() as log:
-        keys = [key for key in log.sent if key.startswith(prefix)]
-        log.unmark(*keys)
+        keys = [key for key in log.sent if key.startswith(prefix) and _GIVEN + key not in log.sent]
+        # A mark, unlike a removal, can be taken back if this answer is lost.
+        log.mark(*(_GIVEN + key for key in keys))
     if not keys:
         return
     with hook.ban_sources() as sources, hook.sent_log() as log:

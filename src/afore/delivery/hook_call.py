@@ -106,6 +106,8 @@ class HookCall(ExitStack):
         self.failures: list[Exception] = []
         self.on_verdict: Callable[[Answer], None] = lambda _: None
         """Takes the answer that is to be given should time run out."""
+        self.is_retry = False
+        """True until the log has forgotten an earlier try of this call, whose answer was lost."""
         self._settings = {self.part.checkout: settings}
         self._projects: dict[Checkout, Project] = {}
         self._sources: dict[Checkout | None, PackSources] = {}
@@ -134,6 +136,11 @@ class HookCall(ExitStack):
     def answer(self) -> Answer:
         questions, notices = ("\n".join(dict.fromkeys(x)) for x in (self.questions, self.notices))
         return Answer("\n".join(self.texts), self.denies, questions, notices)
+
+    @property
+    def time(self) -> int:
+        """As the log has it, in milliseconds."""
+        return int(self.env.now.timestamp() * 1000)
 
     def is_on(self, moment: Moment) -> bool:
         return moment not in self.settings.off
@@ -238,6 +245,9 @@ class HookCall(ExitStack):
                 database = sqlite3.connect(":memory:", isolation_level=None)
                 log, lasts = opened.enter_context(closing(DeliveryLog(database))), False
             try:
+                if self.is_retry and lasts:
+                    log.take_back(self.request.session, self.time)
+                    self.is_retry = False
                 yield SentLog(self, log, project, lasts=lasts)
             except sqlite3.Error as error:
                 opened.close()
@@ -273,7 +283,7 @@ class SentLog:
         is_delegated = not hook.dialect.names_subagents and log.sent(self._unnamed)
         self._subagent = _UNNAMED if is_delegated else hook.request.subagent
         self._context = f"{hook.request.session}/{self._subagent}"
-        self.now = int(hook.env.now.timestamp() * 1000)
+        self.now = hook.time
         self.lasts = lasts
         """Whether the next hook will know what this one sends."""
         self.is_noting = True

@@ -22,6 +22,7 @@ from afore.base.values import frozen
 from afore.health import repository, sharing, wiring
 from afore.health.exchange import examine_exchange
 from afore.health.findings import FIX, Finding, Level
+from afore.health.worker import examine_worker
 from afore.history import checkup
 from afore.history.capture.exclusions import stray_settings
 from afore.history.capture.indexing import follow_archive
@@ -112,6 +113,7 @@ def _findings(env: Environment, *, catch_up: bool) -> list[Finding]:
         *run("semantic", _examine_meaning),
         *run("exchange", examine_exchange),
         *run("wiring", wiring.examine_wiring),
+        *run("worker", examine_worker),
         *run("failures", _examine_failures),
     ]
 

@@ -25,6 +25,7 @@ from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.processes import end_tree, find_program
 from afore.base.strings import clip
+from afore.base.worker_link import SWITCH
 from afore.health.findings import Finding, Level
 from afore.install.files import read
 from afore.install.setup import setup
@@ -236,7 +237,7 @@ def probe_server(
     folder: Path,
     seconds: float = _PATIENCE_SECONDS,
 ) -> str:
-    with _running(command, variables, folder, seconds) as (stdin, stdout):
+    with _running(command, {**variables, SWITCH: "off"}, folder, seconds) as (stdin, stdout):
         _send(stdin, id=1, method="initialize", params=_HELLO)
         _result(stdout, 1)
         _send(stdin, method="notifications/initialized")

@@ -1,33 +1,27 @@
 """The top of a hook. Whatever happens, it exits 0 on time, with a valid reply or none."""
 
-import _thread
 import json
 import os
-import signal
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import partial
 from typing import NoReturn
 
 from afore.agents.hooks import (
-    Answer,
     Dialect,
     Payload,
     Request,
     ToolUse,
     Trigger,
     dialect_of,
-    unguarded,
 )
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.values import replace
+from afore.hooks.deadline import Deadline, Reply
 
 _LARGEST_PAYLOAD = 64_000_000
-_SECONDS_TO_READ = 3.0
-_TICK_SECONDS = 0.05
-_LAST_WORDS_SECONDS = 0.5
 
 
 class PayloadError(AforeError):
@@ -42,125 +36,25 @@ class HookSettingsError(AforeError):
     """Something under `[hooks]` is wrong. `afore list deliveries` says what."""
 
 
-class _Reply:
-    """What to print if the hook ends now. Until the guard has decided, that is a notice."""
-
-    def __init__(self) -> None:
-        self.output = b""
-        self._undecided = False
-
-    def begin(self, dialect: Dialect, request: Request) -> None:
-        self._dialect, self._request = dialect, request
-        call = request.call
-        self._undecided = request.trigger is Trigger.BEFORE_TOOL and bool(
-            call.command or call.edits
-        )
-        self.excuse("it ran out of time")
-
-    def excuse(self, reason: str) -> None:
-        if self._undecided:
-            self._write(self._relayed(Answer(notice=unguarded(reason))))
-
-    def settle(self, answer: Answer) -> None:
-        if (answer := self._relayed(answer)).text:
-            from afore.render.style import quoted_within  # noqa: PLC0415 - most hooks say nothing
-
-            answer = replace(answer, text=quoted_within(answer.text, self._dialect.cap))
-        self._write(answer)
-        self._undecided = False
-
-    def _relayed(self, answer: Answer) -> Answer:
-        is_seen = self._dialect.shows_notices or self._request.trigger is not Trigger.BEFORE_TOOL
-        if is_seen or not answer.notice:
-            return answer
-        return replace(answer, text=f"{answer.text}\nTell the user: {answer.notice}".lstrip())
-
-    def _write(self, answer: Answer) -> None:
-        # Escaped to ASCII, which is UTF-8 whatever code page a host reads it in.
-        reply = {} if answer == Answer() else self._dialect.reply(self._request, answer)
-        # Not even `{}`: a host may take that for a denial.
-        self.output = json.dumps(reply).encode() + b"\n" if reply else b""
-
-
-class Deadline:
-    """Of the work and its deadline, whichever ends first ends the process, with status 0."""
-
-    def __init__(self, seconds: float, on_expiry: Callable[[], None]) -> None:
-        self.on_expiry = on_expiry
-        self.reply = _Reply()
-        self._began = time.monotonic()
-        self._ending = _thread.allocate_lock()
-        self._is_work_done = False
-        self.allow(seconds)
-        _thread.start_new_thread(self._watch, ())
-
-    def allow(self, seconds: float) -> None:
-        """Counted from the beginning."""
-        self._end = self._began + seconds
-        # A thread cannot interrupt a regular expression, nor a signal a wait inside SQLite.
-        if hasattr(signal, "setitimer"):
-            signal.signal(signal.SIGALRM, self._on_alarm)
-            left = max(self._end - time.monotonic(), 0.001)
-            signal.setitimer(signal.ITIMER_REAL, left, 2 * _LAST_WORDS_SECONDS)
-
-    def _on_alarm(self, *_: object) -> None:
-        signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
-        self._expire()
-        # The thread has begun to end the process. Going back to work would silence it.
-        if not self._is_work_done:
-            time.sleep(2 * _LAST_WORDS_SECONDS)
-            os._exit(0)
-
-    def finish(self, output: bytes) -> NoReturn:
-        self._is_work_done = True
-        if not self._ending.acquire(blocking=False):
-            time.sleep(_LAST_WORDS_SECONDS)
-            os._exit(0)
-        try:
-            _print(output)
-        finally:
-            os._exit(0)
-
-    def _watch(self) -> None:
-        while time.monotonic() < self._end:
-            time.sleep(_TICK_SECONDS)
-        self._expire()
-        time.sleep(_LAST_WORDS_SECONDS)  # The host is not reading the answer.
-        os._exit(0)
-
-    def _expire(self) -> None:
-        if not self._ending.acquire(blocking=False):
-            return
-        done = _thread.allocate_lock()
-        done.acquire()
-
-        def last_words() -> None:
-            try:
-                with suppress(OSError):
-                    _print(self.reply.output)
-                self.on_expiry()
-            finally:
-                done.release()
-
-        # In a thread of their own, since it may be the disk that is slow.
-        _thread.start_new_thread(last_words, ())
-        done.acquire(timeout=_LAST_WORDS_SECONDS)
-        os._exit(0)
-
-
-def _print(output: bytes) -> None:
-    while output:
-        output = output[os.write(1, output) :]
-
-
-def run_hook_process(arguments: Sequence[str], env: Environment | None = None) -> NoReturn:
-    deadline, output = Deadline(_SECONDS_TO_READ, lambda: None), b""
+def run_hook_process(
+    arguments: Sequence[str],
+    env: Environment | None = None,
+    *,
+    spent: float = 0,
+    stdin: bytes = b"",
+    asked_at: float | None = None,
+) -> NoReturn:
+    """The keywords tell of a try at the worker: its seconds, what it read, and its clock."""
+    deadline, output = Deadline(spent), b""
     with suppress(BaseException):  # Also an interrupt, and a failure to note a failure.
         env = env or Environment.current()
         if env.variables.get("AFORE_HOOK_PROBE") == "1":
             deadline.finish(b"afore-ok\n")
         deadline.on_expiry = partial(_note, env, DeadlineError("No payload came."))
-        output = run_hook(arguments, _read_stdin, env, deadline)
+        if asked_at:
+            env = replace(env, now=datetime.fromtimestamp(asked_at, UTC))
+        read = partial(_read_stdin, stdin)
+        output = run_hook(arguments, read, env, deadline, is_retry=bool(asked_at))
     deadline.finish(output)
 
 
@@ -169,9 +63,11 @@ def run_hook(
     read: Callable[[], bytes],
     env: Environment,
     deadline: Deadline | None = None,
+    *,
+    is_retry: bool = False,
 ) -> bytes:
-    """What to print."""
-    reply = deadline.reply if deadline else _Reply()
+    """What to print. A retry has the clock of a try whose answer never arrived."""
+    reply = deadline.reply if deadline else Reply()
     try:
         agent, event, *_ = (*arguments, "", "")
         dialect, payload = dialect_of(agent), _payload(read())
@@ -185,25 +81,31 @@ def run_hook(
         reply.begin(dialect, request)
         env = replace(env, agent=agent, session=request.session)
         env = env.at(request.cwd) if os.path.isdir(env.path(request.cwd)) else env
-        _answer(env, dialect, request, reply, deadline)
+        _answer(env, dialect, request, reply, deadline, is_retry=is_retry)
     except Exception as error:  # noqa: BLE001 - no failure of ours may stop an agent
         reply.excuse(f"the hook failed ({type(error).__name__})")
         _note(env, error)
     return reply.output
 
 
-def _read_stdin() -> bytes:
-    data = bytearray()
-    while piece := os.read(0, 1 << 20):
+def _read_stdin(beginning: bytes) -> bytes:
+    data, piece = bytearray(beginning), beginning
+    # A host need not close the stream once it has written a whole object.
+    while not (piece.rstrip().endswith(b"}") and is_whole(data)):
+        if not (piece := os.read(0, 1 << 20)):
+            break
         data += piece
         if len(data) > _LARGEST_PAYLOAD:
             raise PayloadError(f"It is over {_LARGEST_PAYLOAD:,} bytes.")
-        # A host need not close the stream once it has written a whole object.
-        if piece.rstrip().endswith(b"}"):
-            with suppress(PayloadError):
-                _payload(data)
-                break
     return bytes(data)
+
+
+def is_whole(data: bytes | bytearray) -> bool:
+    try:
+        _payload(data)
+    except PayloadError:
+        return False
+    return True
 
 
 def _payload(data: bytes | bytearray) -> Payload:
@@ -225,7 +127,13 @@ def _needs_attention(request: Request) -> bool:
 
 
 def _answer(
-    env: Environment, dialect: Dialect, request: Request, reply: _Reply, deadline: Deadline | None
+    env: Environment,
+    dialect: Dialect,
+    request: Request,
+    reply: Reply,
+    deadline: Deadline | None,
+    *,
+    is_retry: bool,
 ) -> None:
     from afore.delivery.answering import answer  # noqa: PLC0415 - after the early exit
     from afore.delivery.hook_call import HookCall, hook_settings  # noqa: PLC0415
@@ -237,7 +145,7 @@ def _answer(
         if deadline:
             deadline.on_expiry = lambda: _hand_over(hook.env)  # The checkout that it has got to.
             deadline.allow(settings.deadline)
-        hook.on_verdict = reply.settle
+        hook.on_verdict, hook.is_retry = reply.settle, is_retry
         answer(hook)
         reply.settle(hook.answer)
 

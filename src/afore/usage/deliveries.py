@@ -158,6 +158,14 @@ class DeliveryLog:
         rows = [(context, key) for key in keys]
         self._database.executemany(f"DELETE FROM sent WHERE {_WITHIN} AND key = ?2", rows)
 
+    def take_back(self, session: str, time: int) -> None:
+        """Forget what a call noted. Another of the same millisecond may then be repeated."""
+        run, call = self._database.execute, (session, time)
+        run("DELETE FROM sent WHERE instr(context, ? || '/') AND time = ?", call)
+        its = "FROM deliveries WHERE session = ? AND time = ?"
+        run(f"DELETE FROM considered WHERE delivery IN (SELECT id {its})", call)
+        run(f"DELETE {its}", call)
+
     def scores(self, session: str) -> dict[str, float]:
         return prompt_scores(self._database, session)
 

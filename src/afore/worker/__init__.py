@@ -1,0 +1,1 @@
+"""A process beside `afore mcp` that answers hooks and plain searches, with everything loaded."""
