@@ -7,7 +7,7 @@ QUESTION := why did we stop using floats for prices?
 
 INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: help demo test faults e2e exchange windows installs wheels lint bench real generated pins
+.PHONY: help demo test faults e2e exchange windows tutorial installs wheels lint bench real generated pins
 
 help:
 	@echo "make demo       search the bundled sample, in a scratch home under .demo/"
@@ -16,6 +16,7 @@ help:
 	@echo "make e2e        run real agents against a mock model; AGENTS picks some, see e2e/README.md"
 	@echo "make exchange   exchange through a real S3 server and sshd, with kills; needs micromamba (Linux)"
 	@echo "make windows    install afore for a Windows Python under Wine, and try it; see docs/platforms.md"
+	@echo "make tutorial   follow docs/tutorial.md in a scratch home, from its install of HEAD on"
 	@echo "make installs   install a wheel and a git URL with pip, pipx and uv, and try each"
 	@echo "make wheels     check that every dependency has a wheel for each promised platform"
 	@echo "make lint       check style, types, layers and the project's own records"
@@ -53,6 +54,9 @@ windows: $(VENV)/.installed-dev
 	e2e/windows/prepare.sh "$(BIN)" .wine
 	PATH="$$PATH:/usr/sbin:/sbin" unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' sh \
 		"$(BIN)/pytest" e2e/windows --confcutdir e2e/windows -p no:randomly $(ARGS)
+
+tutorial: $(VENV)/.installed-dev
+	"$(BIN)/pytest" tests/whole_tutorial.py $(ARGS)
 
 installs: $(VENV)/.installed
 	scripts/installs.sh "$(BIN)/python"

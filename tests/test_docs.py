@@ -1,22 +1,34 @@
 """The commands that the docs show work on the sample, and print what the docs say."""
 
-import io
 import os
 import re
 import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime
+from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
 
-from afore.cli.running import run
-from support.hooks import raw_hook
 from support.machine import Machine, clean_variables
-from support.pages import PAGES, REPOSITORY, Example, anchors, blocks, examples, links, read
+from support.pages import (
+    PAGES,
+    REPOSITORY,
+    Example,
+    SavedFile,
+    anchors,
+    blocks,
+    examples,
+    links,
+    read,
+    steps,
+)
+from support.reader import Reader, ShellReader
 
 NOW = datetime(2026, 12, 25, 9, 30, tzinfo=UTC)
+TUTORIAL = "docs/tutorial.md"
+GUIDES = [page for page in PAGES if page.startswith("docs/guides/")]
 
 # How a command starts, and why it is not run.
 LEFT_OUT = {
@@ -49,7 +61,56 @@ def for_exchange(shop):
     shop.machine.at("Sync")
 
 
+def for_teams(shop):
+    """The team's remote, and the repository of the organisation's rules."""
+    machine = shop.machine
+    shop.git("clone", "--quiet", "--bare", ".", machine.home / "shop.git")
+    shop.git("remote", "add", "origin", machine.home / "shop.git")
+    shop.git("fetch", "--quiet")
+    rules = machine.repository("rules")
+    rules.run(
+        "add", "Never push with --force", "--kind", "constraint", "--forbid", "^git push.*--force"
+    )
+    rules.commit()
+    machine.git(
+        "config",
+        "--global",
+        f"url.{rules.root.as_uri()}.insteadOf",
+        "https://git.example.com/acme/rules.git",
+    )
+
+
+def for_several_machines(shop):
+    """A second machine with a clone at another path, and a folder that both see."""
+    if sys.platform == "win32":
+        pytest.skip("making a link needs a privilege")
+    desktop = Machine(shop.machine.at("desktop").root)
+    desktop.now = NOW
+    (desktop.home / "Sync").symlink_to(shop.machine.at("Sync").root)
+    desktop.git("clone", "--quiet", shop.root, "code/shop")
+    for clone in (shop, desktop.at("code/shop")):
+        clone.git("config", "remote.origin.url", "https://git.example.com/tea/shop.git")
+    return {"laptop": shop, "desktop": desktop.at("code/shop")}
+
+
+def for_moving(shop):
+    shop.write(
+        "docs/adr/0001-keep-orders-in-sqlite.md",
+        "# 1. Keep orders in SQLite\n\nDate: 2026-11-10\n\n## Status\n\nAccepted\n\n"
+        "## Context\n\nThe shop has no network.\n\n"
+        "## Decision\n\nOrders go in one SQLite file, which is copied to a stick each night.\n",
+    )
+    (project,) = shop.machine.home.glob(".claude/projects/*")
+    shop.write(
+        project / "memory/short-answers.md",
+        "---\nname: Keep answers short\ntype: feedback\n---\nThe owner is serving customers.\n",
+    )
+
+
 PREPARATIONS = {
+    "docs/guides/teams-and-ci.md": for_teams,
+    "docs/guides/several-machines.md": for_several_machines,
+    "docs/guides/moving-from-another-tool.md": for_moving,
     "docs/exchange.md": for_exchange,
     "docs/check.md": for_check,
     "docs/eval.md": for_eval,
@@ -77,74 +138,40 @@ def shop(built, tmp_path):
     return machine.at("shop")
 
 
-class Terminal(io.TextIOWrapper):
-    def isatty(self):
-        return True
-
-    def fileno(self):
-        return 1
-
-
-def typed(shop, words):
-    """Run `[echo TEXT |] afore … [| READER]` with nobody to answer questions.
-
-    Returns the status, and stdout and stderr together. The reader is not started.
-    """
-    stdin = ""
-    if words[0] == "echo" and words[2] == "|":
-        stdin, words = words[1], words[3:]
-    piped = "|" in words
-    program, *arguments = words[: words.index("|")] if piped else words
-    assert program == "afore", "Only afore is run. Simplify the line, or add it to LEFT_OUT."
-    home = shop.machine.home
-    arguments = [str(home / word[2:]) if word.startswith("~/") else word for word in arguments]
-    if arguments[0] == "web":
-        return served(shop, arguments)
-    if arguments[0] == "hook" and "--help" not in arguments:
-        return 0, raw_hook(shop, stdin, *arguments[1:])
-    if {"hook", "mcp"} & {*arguments[:3]}:  # They take over the process, and may end it.
-        done = shop.spawn(*arguments, stdin=stdin, status=None)
-        return done.status, done.stdout + done.stderr
-
-    screen = io.BytesIO()
-    stdout = (io.TextIOWrapper if piped else Terminal)(screen, "utf-8", write_through=True)
-    stderr = io.TextIOWrapper(screen, "utf-8", write_through=True)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(os, "get_terminal_size", lambda _: os.terminal_size((100, 40)))
-        patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode()), "utf-8"))
-        patch.setattr(sys, "stdout", stdout)
-        patch.setattr(sys, "stderr", stderr)
-        status = run(arguments, shop.environment(NO_COLOR="1"))
-    return status, screen.getvalue().decode().replace(str(home), "/home/dev")
-
-
-def served(shop, arguments):
-    """Start the viewer and end it. Its usual port may be in use, and `true` is its browser."""
-    with shop.start(*arguments, "--port", "0", BROWSER="true") as viewer:
-        try:
-            address = viewer.stdout.readline().decode()
-        finally:
-            viewer.kill()
-        return int(not address.startswith("http://127.0.0.1:")), viewer.stderr.read().decode()
-
-
 def to_run(page):
-    return [e for e in examples(read(page)) if not e.line.startswith(tuple(LEFT_OUT))]
+    """All steps of a guide. Of another page, the files to save and the lines that name afore."""
+    text = read(page)
+    wanted = examples(text)
+    return [
+        step
+        for step in steps(text)
+        if isinstance(step, SavedFile)
+        or ((page in GUIDES or step in wanted) and not step.line.startswith(tuple(LEFT_OUT)))
+    ]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if to_run(page)])
+@pytest.mark.parametrize("page", [page for page in PAGES if page != TUTORIAL and to_run(page)])
 def test_the_commands_of_a_page_work_as_shown(shop, page):
-    if page in PREPARATIONS:
-        PREPARATIONS[page](shop)
+    others = PREPARATIONS[page](shop) if page in PREPARATIONS else None
 
-    for example in to_run(page):
-        status, printed = typed(shop, example.words)
+    mistakes = Reader({"": shop} | (others or {})).mistakes(to_run(page))
 
-        seen = f"$ {example.line}\n{printed}"
-        assert status == example.status, seen
-        assert "afore: Unexpected" not in printed, seen
-        if example.shown.strip():
-            assert example.shows(printed), f"{seen}\nThe page shows:\n{example.shown}"
+    assert not mistakes, mistakes
+
+
+def test_the_tutorial_works_in_a_shell_once_afore_is_installed(machine):
+    """`make tutorial` takes its first step too, which needs the network."""
+    if not shutil.which("jq"):
+        pytest.skip("the tutorial uses jq")
+    machine.variables["PATH"] = os.pathsep.join(
+        [str(Path(sys.executable).parent), machine.variables["PATH"]]
+    )
+    install, *rest = steps(read(TUTORIAL))
+
+    mistakes = ShellReader({"": machine}).mistakes(rest)
+
+    assert "install" in install.words
+    assert not mistakes, mistakes
 
 
 @pytest.mark.parametrize("start", LEFT_OUT)

@@ -9,17 +9,22 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 REPOSITORY = Path(__file__).parents[2]
-PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in REPOSITORY.glob("docs/*.md"))]
+PAGES = sorted(
+    page.relative_to(REPOSITORY).as_posix()
+    for pattern in ("*.md", "docs/**/*.md")
+    for page in REPOSITORY.glob(pattern)
+)
 
 _MARKDOWN = MarkdownIt("commonmark").enable("table")
 
 
 @dataclass
 class Example:
-    """A command line, and the output that the page shows below it."""
+    """A command line, the output that the page shows below it, and the machine in its prompt."""
 
     line: str
     shown: str = ""
+    machine: str = ""
 
     @property
     def words(self):
@@ -38,10 +43,18 @@ class Example:
         return bool(re.fullmatch(pattern, _comparable(printed)))
 
 
+@dataclass
+class SavedFile:
+    """A block that the reader is told to save, marked as in "```toml file=~/.afore/config.toml"."""
+
+    path: str
+    content: str
+
+
 def _comparable(text):
-    # A traceback's size goes with the home's path and the version of Python.
+    # The sizes of a traceback and a parcel go with the home's path and the version of Python.
     text = re.sub(r"(failed output · \S+ · )~\d+", r"\1~N", " ".join(text.split()))
-    return text.replace(" ", "")
+    return re.sub(r"\([\d.]+ kB\)", "(N kB)", text).replace(" ", "")
 
 
 def read(page):
@@ -53,18 +66,25 @@ def blocks(text, language):
     return [fence.content for fence in fences if fence.info == language]
 
 
-def examples(text):
-    """The lines of `sh` and `console` blocks that name afore, in order."""
-    found = []
+def steps(text):
+    """What a reader does, in order: the lines of `sh` and `console` blocks, and files to save."""
     for token in _MARKDOWN.parse(text):
         content = token.content.replace("\\\n", "")
         if token.info == "sh":
-            found += map(Example, content.splitlines())
+            yield from map(Example, content.splitlines())
         elif token.info == "console":
-            entries = re.split(r"(?m)^\$ ", content)[1:]
-            found += (Example(*entry.split("\n", 1)) for entry in entries)
+            _, *parts = re.split(r"(?m)^([a-z]*)\$ ", content)
+            for machine, entry in zip(parts[::2], parts[1::2], strict=True):
+                yield Example(*entry.split("\n", 1), machine)
+        elif saved := re.search(r" file=(\S+)", token.info):
+            yield SavedFile(saved[1], token.content)
+
+
+def examples(text):
+    """The command lines that name afore, in order."""
     named = re.compile(r"(^|\s)afore(\s|$)")
-    return [e for e in found if named.search(e.line) and "afore" in e.words]
+    lines = (step for step in steps(text) if isinstance(step, Example))
+    return [e for e in lines if named.search(e.line) and "afore" in e.words]
 
 
 def links(text):
