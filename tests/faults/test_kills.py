@@ -20,7 +20,7 @@ from support.faults import (
     Snapshot,
     at_work,
     indexed_prompts,
-    kill_indexer,
+    kill_helper,
     seen_history,
     wait_until_alone,
     write_history,
@@ -88,8 +88,8 @@ def synced(project):
     ("megabytes", "strike"),
     [
         pytest.param(15, kill, id="one process", marks=ONLY_THOROUGH),
-        pytest.param(28, kill, id="the reader of two", marks=ONLY_THOROUGH),
-        pytest.param(28, kill_indexer, id="the indexer of two"),
+        pytest.param(28, kill, id="the first of two", marks=ONLY_THOROUGH),
+        pytest.param(28, kill_helper, id="the helper"),
     ],
 )
 def test_a_killed_sync_ends_as_a_clean_one(project, machine, kills, megabytes, strike):

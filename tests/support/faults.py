@@ -134,11 +134,11 @@ def at_work(project, arguments, begin, end):
         yield process, lambda: marks.read(1)
 
 
-def kill_indexer(process):
-    """Kill the process that indexes beside this sync. Returns whether there was one."""
+def kill_helper(process):
+    """Kill the process that works ahead of this sync. Returns whether there was one."""
     for child in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split():
         with suppress(OSError):
-            if b"capture.indexing" in Path(f"/proc/{child}/cmdline").read_bytes():
+            if b"afore.base.helper" in Path(f"/proc/{child}/cmdline").read_bytes():
                 os.kill(int(child), signal.SIGKILL)
                 return True
     return False

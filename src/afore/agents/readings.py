@@ -2,7 +2,8 @@
 
 import zlib
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from operator import attrgetter
 from typing import NamedTuple
 
 from afore.agents.events import CALLS, Bookmark, Change, EventKind, Problem, SessionFacts
@@ -43,12 +44,21 @@ class Event:
     """On an edit's output, the whole file before the edit, where the transcript has it."""
     drawn_from: tuple[str, ...] = ()
     """The keys of other events whose text is in this one. If one was forgotten, this stays out."""
+    unmasked: tuple[str, ...] = ()
+    """Those of its texts that masking is known to leave as they are. No reader sets this."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Three times as fast as pickle's own way with slots.
+        return Event, _fields_of(self)
 
     @property
     def is_long(self) -> bool:
         """Whether its text is long, in which case it may be narrowed."""
         changed = sum(len(c.old) + len(c.new) for c in self.changes) if self.changes else 0
         return len(self.text) + changed > LONG
+
+
+_fields_of = attrgetter(*(field.name for field in fields(Event)))
 
 
 class EventMaker(NamedTuple):

@@ -1,7 +1,7 @@
 """Locks between afore's own processes. The system frees one when its holder dies."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from afore.base.errors import BusyError
@@ -25,3 +25,13 @@ def exclusive(afore_home: Path, name: str, *, wait: float) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_held(afore_home: Path, name: str) -> bool:
+    """Whether another process is seen to hold that lock just now."""
+    try:
+        with suppress(OSError), exclusive(afore_home, name, wait=0):
+            pass
+    except BusyError:
+        return True
+    return False

@@ -34,7 +34,7 @@ def end_tree(process: "Popen[bytes]") -> None:
         subprocess.run(ending, capture_output=True, check=False)
 
 
-def side_by_side(calls: Sequence[Callable[[], None]]) -> None:
+def side_by_side(calls: Sequence[Callable[[], object]]) -> None:
     """Make every call, on two threads if there are several. The first error is raised here.
 
     Importing `concurrent.futures` for this would add 5 ms to a search.

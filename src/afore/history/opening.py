@@ -11,6 +11,7 @@ from afore.agents.events import Change, EventKind
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, BusyError, NotFoundError
 from afore.base.files import is_writable
+from afore.base.locks import is_held
 from afore.base.projects import Project, Projects
 from afore.base.refs import SessionRef
 from afore.base.strings import byte_size, counted
@@ -33,6 +34,7 @@ CATCH_UP_EVENTS = 15_000
 UPGRADE_EVENTS = 150_000
 """The bound for the one catch-up after an upgrade, without which a read would find nothing."""
 _WAIT_SECONDS = 5.0
+_BUSY = "Another afore process is indexing."
 
 OUTDATED = "An earlier afore wrote the archive, so titles, prompts and episodes are not up to date."
 
@@ -45,6 +47,8 @@ class NotIndexed:
     bytes: int = 0
     events: int = 0
     """Events that are in the archive but not in its index."""
+    partly_indexed: int = 0
+    """Among so many of those, the prompts and replies can be found already."""
 
     def __bool__(self) -> bool:
         return bool(self.transcripts or self.events)
@@ -52,8 +56,11 @@ class NotIndexed:
     def describe(self) -> str:
         unread = f"{counted(self.transcripts, 'transcript')} ({byte_size(self.bytes)})"
         parts = [unread] if self.transcripts else []
-        if self.events:
-            parts.append(counted(self.events, "archived event"))
+        if unseen := self.events - self.partly_indexed:
+            parts.append(counted(unseen, "archived event"))
+        if self.partly_indexed:
+            among = counted(self.partly_indexed, "event")
+            parts.append(f"all but the prompts and replies among {among}")
         return " and ".join(parts)
 
 
@@ -265,7 +272,9 @@ def _caught_up(env: Environment, opened: ExitStack) -> History:
     else:
         is_small = not is_outdated and behind.events <= CATCH_UP_EVENTS
         is_due = is_small and (bool(behind) or _has_loose_ends(env, archive))
-    if is_due and behind.bytes <= CATCH_UP_BYTES:
+    if behind.partly_indexed and is_held(env.afore_home, "archive"):
+        remedy = _BUSY  # It is a long sync, and what it has indexed so far is not to wait for it.
+    elif is_due and behind.bytes <= CATCH_UP_BYTES:
         opened.close()
         obstacle = _catch_up(env, warnings)
         archive, index, behind = _look(env, opened)
@@ -309,7 +318,9 @@ def _look(env: Environment, opened: ExitStack) -> "tuple[Archive, HistoryIndex |
     index = opened.enter_context(open_index(env.afore_home, archive.fact("identity")))
     backlog = find_backlog(env, archive)
     unseen = max(0, events.last_arrival(archive) - (index.watermark if index else 0))
-    return archive, index, NotIndexed(len(backlog), sum(unread.size for unread in backlog), unseen)
+    partly = min(unseen, index.said - index.watermark) if index else 0
+    size = sum(unread.size for unread in backlog)
+    return archive, index, NotIndexed(len(backlog), size, unseen, partly)
 
 
 def _catch_up(env: Environment, warnings: list[str]) -> str | None:
@@ -321,7 +332,7 @@ def _catch_up(env: Environment, warnings: list[str]) -> str | None:
     try:
         warnings += skip_warnings(capture(env, wait=_WAIT_SECONDS).skipped)
     except BusyError:
-        return "Another afore process is indexing."
+        return _BUSY
     except (OSError, sqlite3.OperationalError, AforeError) as error:
         return f"Indexing failed: {error}"
     return None

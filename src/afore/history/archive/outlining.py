@@ -4,11 +4,13 @@ The tables hold only event numbers and fingerprints, never text, and can always 
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from afore.base.database import transaction
 from afore.history.archive.calls import calls_of
-from afore.history.archive.connection import Archive, last_outlined, mark_outlined
+from afore.history.archive.connection import Archive, last_outlined, mark_outlined, read_archive
 from afore.history.archive.events import event_at, last_arrival, select_events
 from afore.history.archive.remedies import TABLE
 from afore.history.commits import commits_in, may_commit, sums_up_commit
@@ -24,31 +26,58 @@ from afore.history.plans import PLAN_TOOLS, is_plan_file
 _TABLES = ("episodes", "errors", "landmarks", "passes", "remedies")
 _ASK_WITHIN_EVENTS = 30
 _HARMLESS_LINES = 40
+_LONGEST_FOR_HELPER = 4_000_000
 _PASSES_READ = 3
 """How many passing runs of one command are read for the errors that they print."""
 
 
-def outline_sessions(archive: Archive, *, anew: bool = False) -> list[int]:
-    """Outline the sessions that have new events; all of them if the rules have changed.
+Outline = list[tuple[str, list[tuple[object, ...]]]]
+"""What is concluded from one session: statements, each with the rows that it is run for."""
 
-    Returns those for which memory ran out.
+
+def sessions_to_outline(archive: Archive, *, anew: bool = False) -> list[int]:
+    """Those that have new events; all of them if the rules have changed."""
+    query = "SELECT DISTINCT session FROM events NOT INDEXED WHERE id > ? AND kind = 'output'"
+    rows = archive.database.execute(query, (0 if anew else last_outlined(archive),))
+    return [session for (session,) in rows]
+
+
+def outline_sessions(
+    archive: Archive, *, anew: bool = False, made: dict[int, Outline] | None = None
+) -> list[int]:
+    """Outline the sessions that are due. Returns those for which memory ran out.
+
+    `made` has the outlines that a helper has worked out so far, going from first to last.
     """
     after, last = 0 if anew else last_outlined(archive), last_arrival(archive)
     if after == last:
         return []
-    unfit = []
-    query = "SELECT DISTINCT session FROM events NOT INDEXED WHERE id > ? AND kind = 'output'"
+    unfit, sessions = [], sessions_to_outline(archive, anew=anew)
+    # From the other end, until the two meet.
+    for session in reversed(sessions):
+        if made is not None and session not in made:
+            with suppress(MemoryError):
+                made[session] = _outline_of(archive, session)
     with transaction(archive.database):
         if not after:
             archive.database.execute("DROP TABLE IF EXISTS remedies")
         _make_table(archive)
-        for (session,) in archive.database.execute(query, (after,)).fetchall():
+        for session in sessions:
             try:
-                outline_session(archive, session)
+                _save(archive, session, (made or {}).get(session) or _outline_of(archive, session))
             except MemoryError:
                 unfit.append(session)
         mark_outlined(archive, last)
     return unfit
+
+
+def outlines_of(afore_home: Path, sessions: Sequence[int]) -> Iterator[tuple[int, Outline]]:
+    """For a helper. It leaves out a session with a text too long to be held twice."""
+    query = "SELECT 1 FROM events WHERE session = ? AND size > ?"
+    with read_archive(afore_home) as archive:
+        for session in sessions:
+            if not archive.database.execute(query, (session, _LONGEST_FOR_HELPER)).fetchone():
+                yield session, _outline_of(archive, session)
 
 
 def _make_table(archive: Archive) -> None:
@@ -59,10 +88,20 @@ def _make_table(archive: Archive) -> None:
 
 def outline_session(archive: Archive, session: int) -> None:
     """Replace what is known of one session. For one without events, that removes it."""
-    database = archive.database
     _make_table(archive)
+    _save(archive, session, _outline_of(archive, session))
+
+
+def _save(archive: Archive, session: int, outline: Outline) -> None:
+    database = archive.database
     for table in _TABLES:
         database.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
+    database.execute("DELETE FROM touches WHERE session = ? AND how = 'write'", (session,))
+    for statement, rows in outline:
+        database.executemany(statement, rows)
+
+
+def _outline_of(archive: Archive, session: int) -> Outline:
     calls = calls_of(archive, session)
     commits = [call for call in calls if _made_commit(call)]
     passing = [call for call in calls if _has_passing_check(call)]
@@ -72,17 +111,32 @@ def outline_session(archive: Archive, session: int) -> None:
     marks = [("commit", call.output.number) for call in commits]
     marks += [("plan", number) for number in _plan_calls(archive, session)]
     marks += [("pass", call.number) for call in passing]
-    for found in (*find_episodes(work), *pasted):
-        _save_episode(archive, session, found)
+    episodes = [*find_episodes(work), *pasted]
+    for found in episodes:
         marks += [(found.ending.value, found.episode.number)] if found.ending else []
         marks += [("open", found.episode.number)] if found.is_left_open else []
-    database.executemany("REPLACE INTO landmarks VALUES (?, ?, ?)", [(session, *m) for m in marks])
-    database.executemany(
-        "REPLACE INTO remedies VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        [(session, *remedy) for remedy in (*find_remedies(work), *_pasted_remedies(pasted))],
-    )
-    _save_passes(archive, session, calls, harmless)
-    _save_writes(archive, session, calls)
+    remedies = (*find_remedies(work), *_pasted_remedies(pasted))
+    # The files that shell commands changed, as far as their text names them.
+    writes = [(c.number, path) for c in calls if c.command and c.has_written for path in c.paths]
+
+    def own(rows: Iterable[Iterable[object]]) -> list[tuple[object, ...]]:
+        return [(session, *row) for row in rows]
+
+    return [
+        ("REPLACE INTO errors VALUES (?, ?, ?, ?, ?, ?, ?)", own(_error_rows(episodes))),
+        (
+            "REPLACE INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            own(_episode_row(archive, session, found) for found in episodes),
+        ),
+        ("REPLACE INTO landmarks VALUES (?, ?, ?)", own(marks)),
+        ("REPLACE INTO remedies VALUES (?, ?, ?, ?, ?, ?, ?, ?)", own(remedies)),
+        ("REPLACE INTO passes VALUES (?, ?, '', 0)", own(zip(_accepted(calls) | harmless))),
+        ("INSERT OR IGNORE INTO paths (path) VALUES (?)", [(path,) for _, path in writes]),
+        (
+            "INSERT OR IGNORE INTO touches SELECT ?, ?, id, 'write' FROM paths WHERE path = ?",
+            own(writes),
+        ),
+    ]
 
 
 def _made_commit(call: Call) -> bool:
@@ -155,49 +209,29 @@ def _plan_calls(archive: Archive, session: int) -> list[int]:
     return [number for number, path in rows if path is None or is_plan_file(path)]
 
 
-def _save_writes(archive: Archive, session: int, calls: Sequence[Call]) -> None:
-    """Note the files that shell commands changed, as far as their text names them."""
-    database = archive.database
-    database.execute("DELETE FROM touches WHERE session = ? AND how = 'write'", (session,))
-    for call in calls:
-        for path in call.paths if call.command and call.has_written else ():
-            database.execute("INSERT OR IGNORE INTO paths (path) VALUES (?)", (path,))
-            database.execute(
-                "INSERT OR IGNORE INTO touches SELECT ?, ?, id, 'write' FROM paths WHERE path = ?",
-                (session, call.number, path),
-            )
-
-
-def _save_passes(archive: Archive, session: int, calls: Sequence[Call], harmless: set[str]) -> None:
-    """Note the invocations that programs accepted, and the errors that passing runs print."""
+def _accepted(calls: Sequence[Call]) -> set[str]:
+    """The invocations that programs accepted."""
     accepted: set[str] = set()
     for call in calls:
         if call.command and call.has_run and not call.result.objection:
             accepted |= invocations_in(call.line, with_shapes=not call.result.has_failed)
-    archive.database.executemany(
-        "REPLACE INTO passes VALUES (?, ?, '', 0)",
-        [(session, mark) for mark in accepted | harmless],
-    )
+    return accepted
 
 
-def _save_episode(archive: Archive, session: int, found: Found) -> None:
-    database, episode = archive.database, found.episode
-    database.executemany(
-        "REPLACE INTO errors VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [
-            (session, failure, place, episode.number, error.signature, error.start, error.end)
-            for failure, errors in found.errors.items()
-            for place, error in enumerate(errors)
-        ],
-    )
+def _error_rows(episodes: Sequence[Found]) -> Iterator[tuple[object, ...]]:
+    for found in episodes:
+        for failure, errors in found.errors.items():
+            for place, error in enumerate(errors):
+                yield failure, place, found.episode.number, error.signature, error.start, error.end
+
+
+def _episode_row(archive: Archive, session: int, found: Found) -> tuple[object, ...]:
+    episode = found.episode
     numbers, failure = episode.numbers, event_at(archive, session, episode.number)
-    asked = database.execute(
+    asked = archive.database.execute(
         """SELECT max(number) FROM events
         WHERE session = ? AND number BETWEEN ? AND ? AND kind = 'prompt'""",
         (session, numbers[0] - _ASK_WITHIN_EVENTS, numbers[0]),
     ).fetchone()[0]
     span = (asked, numbers[0], numbers[-1], failure.time if failure else 0)
-    database.execute(
-        "REPLACE INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (session, episode.number, *span, episode.outcome.value, json.dumps(episode)),
-    )
+    return episode.number, *span, episode.outcome.value, json.dumps(episode)

@@ -251,7 +251,10 @@ class SessionWriter:
 
     def _clean(self, event: Event) -> str | None:
         """Mask the event's text. For an edit, make that text and return its layout."""
-        clean = self._batch.masked
+
+        def clean(text: str) -> str:
+            return text if text in event.unmasked else self._batch.masked(text)
+
         if event.changes:
             event.changes = tuple(
                 Change(clean(c.path), c.operation, clean(c.old), clean(c.new))

@@ -1,55 +1,41 @@
-"""Bringing the history index level with the archive, which always commits first.
+"""Bringing the history index level with the archive, which always commits first."""
 
-Run as a program, it does so beside a long sync, so that reading and indexing get a core each.
-"""
-
-import os
-import subprocess
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from itertools import chain, takewhile
-from math import inf
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
-from afore.base.errors import AforeError
+from afore.base.errors import AforeError, BusyError
 from afore.base.locks import exclusive
 from afore.history.archive.connection import Archive, read_archive
 from afore.history.archive.events import arrivals, last_arrival, talk_in
 from afore.history.index.layout import read_state
 from afore.history.index.reader import open_index
-from afore.history.index.writer import HistoryIndexWriter, drop_unused_shards
+from afore.history.index.writer import EarlyWriter, HistoryIndexWriter, drop_unused_shards
 from afore.history.model import StoredEvent
 
 _EVENTS_AT_ONCE = 2000
-# A longer text waits until reading is over, so that two processes never hold one each.
-_LONGEST_ALONGSIDE = 16_000_000
+_LONG_BYTES = 16_000_000
+"""Only for a longer text is running out of memory the text's own fault."""
+_FIRST_PUBLISHED, _PUBLISHED_EVERY = (1, 4), 16
+"""After which of the archive's commits searches see more. Each time costs two segments."""
 
 
-def follow_archive(
-    afore_home: Path, *, anew: bool = False, wait: float = -1, commits: Iterable[object] = ()
-) -> list[int]:
-    """Index what the archive has, and again after each of `commits`.
-
-    Returns the sessions that have a text for which memory ran out.
-    """
+def follow_archive(afore_home: Path, *, anew: bool = False, wait: float = -1) -> list[int]:
+    """Index what the archive has. Returns the sessions with a text for which memory ran out."""
     unfit: list[int] = []
     with exclusive(afore_home, "history-index", wait=wait):
-        with read_archive(afore_home) as archive:
-            identity, last = archive.fact("identity") or "", last_arrival(archive)
-            with open_index(afore_home, identity) as index:
-                if index and index.watermark == last and not anew and commits == ():
-                    if state := read_state(afore_home, identity):
-                        drop_unused_shards(afore_home, state)
-                    return []
-                # An index that is ahead follows another copy of the archive.
-                anew = anew or index is None or index.watermark > last
+        identity, is_level, is_usable = _standing(afore_home)
+        state = read_state(afore_home, identity)
+        if is_level and state and not (anew or state.early):
+            drop_unused_shards(afore_home, state)
+            return []
         try:
-            writer = HistoryIndexWriter(afore_home, identity, anew=anew)
-            longest = inf if commits == () else _LONGEST_ALONGSIDE
-            for _ in chain(commits, [None]):
-                if not _add_arrivals(afore_home, writer, longest, unfit):
-                    break
+            writer = HistoryIndexWriter(afore_home, identity, anew=anew or not is_usable)
+            for archive, events in _arrivals(afore_home, writer.state.watermark):
+                unfit += _add_events(archive, writer, events)
+                _add_talk(archive, writer, [e for e in events if e.row > writer.state.said])
+                writer.reached(events[-1].row)
             writer.finish()
         except ValueError as error:
             raise AforeError(
@@ -59,35 +45,50 @@ def follow_archive(
     return unfit
 
 
+def _standing(afore_home: Path) -> tuple[str, bool, bool]:
+    """The archive's identity; whether the index is level with it; whether it can be added to."""
+    with read_archive(afore_home) as archive:
+        identity, last = archive.fact("identity") or "", last_arrival(archive)
+        with open_index(afore_home, identity) as index:
+            # An index that is ahead follows another copy of the archive.
+            if index is None or index.said > last:
+                return identity, False, False
+            return identity, index.watermark == last, True
+
+
 def _remedy(error: ValueError) -> str:
     if "(os error " in str(error):
         return "When the index can be written, `afore sync` carries on."
     return "`afore sync --rebuild` makes a new index."
 
 
-def _add_arrivals(
-    afore_home: Path, writer: HistoryIndexWriter, longest: float, unfit: list[int]
-) -> bool:
-    """Returns whether it got to the end, and not only to a text of over `longest` bytes."""
+def _arrivals(afore_home: Path, after: int) -> Iterator[tuple[Archive, list[StoredEvent]]]:
     while True:
         # Opened anew each time, as one long read would keep SQLite from reusing its log.
         with read_archive(afore_home) as archive:
-            waiting = arrivals(archive, writer.state.watermark, _EVENTS_AT_ONCE)
-            events = list(takewhile(lambda event: event.size <= longest, waiting))
-            for event in events:
-                try:
-                    writer.add(event, archive.data(event) if event.searchable else b"")
-                except MemoryError:
-                    if event.size <= _LONGEST_ALONGSIDE:
-                        raise
-                    unfit.append(event.session)
-            _add_talk(archive, writer, events)
-        if not events:
-            return not waiting
-        writer.reached(events[-1].row)
+            if not (events := arrivals(archive, after, _EVENTS_AT_ONCE)):
+                return
+            yield archive, events
+        after = events[-1].row
 
 
-def _add_talk(archive: Archive, writer: HistoryIndexWriter, events: list[StoredEvent]) -> None:
+def _add_events(
+    archive: Archive, writer: HistoryIndexWriter, events: list[StoredEvent]
+) -> list[int]:
+    unfit = []
+    for event in events:
+        try:
+            writer.add(event, archive.data(event) if event.searchable else b"")
+        except MemoryError:
+            if event.size <= _LONG_BYTES:
+                raise
+            unfit.append(event.session)
+    return unfit
+
+
+def _add_talk(
+    archive: Archive, writer: EarlyWriter | HistoryIndexWriter, events: list[StoredEvent]
+) -> None:
     """Index anew each turn that these events add to."""
     grown: dict[int, dict[int, list[tuple[StoredEvent, bytes]]]] = {}
     for event in events:
@@ -100,31 +101,37 @@ def _add_talk(archive: Archive, writer: HistoryIndexWriter, events: list[StoredE
 
 
 @contextmanager
-def indexing_alongside(afore_home: Path) -> Iterator[Callable[[], None]]:
-    """Have a process index each commit that it is told of, until this block ends.
+def indexing_early(afore_home: Path) -> Iterator[Callable[[], None]]:
+    """Index prompts and replies each time that the archive has committed, and at the end.
 
-    If it fails, nothing is lost: the caller's own `follow_archive` does what is left.
+    If that fails, nothing is lost: `follow_archive` does what is left, or says why it cannot.
     """
-    # -P keeps the working folder, which may be anybody's repository, off the import path.
-    command = [sys.executable, "-P", "-m", __name__, str(afore_home)]
-    quiet = subprocess.DEVNULL
-    # tantivy's tables are probed at random, so huge pages save glibc's users a twentieth.
-    variables = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, bufsize=0, env=variables
-    ) as indexer:
+    writer: EarlyWriter | None = None
+    commits = count(1)
 
-        def announce_commit() -> None:
-            if indexer.stdin:
-                with suppress(OSError):
-                    indexer.stdin.write(b"\n")
+    def follow(*, is_last: bool = False) -> None:
+        nonlocal writer
+        number, current, writer = next(commits), writer, None
+        with suppress(ValueError, OSError, MemoryError):
+            if current:
+                _add_early(afore_home, current)
+                if is_last or number in _FIRST_PUBLISHED or number % _PUBLISHED_EVERY == 0:
+                    current.publish()
+                writer = current
 
-        try:
-            yield announce_commit
-        except BaseException:
-            indexer.kill()
-            raise
+    with ExitStack() as held:
+        with suppress(BusyError, ValueError, OSError):
+            held.enter_context(exclusive(afore_home, "history-index", wait=0))
+            identity, _, is_usable = _standing(afore_home)
+            writer = EarlyWriter(afore_home, identity, anew=not is_usable)
+            held.callback(writer.close)
+        yield follow
+        follow(is_last=True)
 
 
-if __name__ == "__main__":
-    follow_archive(Path(sys.argv[1]), commits=sys.stdin.buffer)
+def _add_early(afore_home: Path, writer: EarlyWriter) -> None:
+    for archive, events in _arrivals(afore_home, writer.state.said):
+        for event in events:
+            writer.add(event, archive.data)
+        _add_talk(archive, writer, events)
+        writer.reached(events[-1].row)

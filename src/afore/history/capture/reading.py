@@ -4,7 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from math import inf
+from pathlib import Path
+from threading import Thread
 
 from afore.agents.contract import Transcript
 from afore.agents.events import OUT_OF_MEMORY, Bookmark, Problem
@@ -14,11 +17,13 @@ from afore.agents.registry import AGENTS
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.failures import record_failure
+from afore.base.helper import Helper, second_process
 from afore.base.locks import exclusive
 from afore.base.memory import spare_address_space
 from afore.history.archive.amending import amend_session
 from afore.history.archive.batch import Batch
 from afore.history.archive.connection import Archive, read_archive, write_archive
+from afore.history.archive.events import last_arrival
 from afore.history.archive.ledger import (
     TranscriptPass,
     forget_progress,
@@ -28,16 +33,23 @@ from afore.history.archive.ledger import (
     read_again_if_changed,
     sessions_to_upgrade,
 )
-from afore.history.archive.outlining import outline_sessions
+from afore.history.archive.outlining import (
+    Outline,
+    outline_sessions,
+    outlines_of,
+    sessions_to_outline,
+)
 from afore.history.archive.salvage import close_gaps, has_gaps, outdate_derived, salvage
 from afore.history.archive.session_writer import COMMIT_WEIGHT, Intake
 from afore.history.archive.sessions import transcripts_of
 from afore.history.capture.backlog import Unread, find_backlog
 from afore.history.capture.exclusions import Exclusions, screened
-from afore.history.capture.indexing import follow_archive, indexing_alongside
+from afore.history.capture.indexing import follow_archive, indexing_early
 from afore.history.capture.namesakes import SessionNames
 from afore.history.capture.placement import place_sessions
+from afore.history.capture.reading_ahead import ReadAhead
 from afore.history.capture.scrubbing import finish_scrubbing
+from afore.history.index.layout import read_state
 from afore.history.model import Skipped
 from afore.history.settings import written_exclusions
 
@@ -49,7 +61,8 @@ Progress = Callable[[int, int], None]
 
 _SESSIONS_AT_ONCE = 200
 
-_SECOND_PROCESS_FROM_BYTES = 25_000_000
+_LONG_FROM_BYTES = 25_000_000
+_LONG_FROM_EVENTS = 15_000
 _NAMED_PROBLEMS = 10
 _NOT_INDEXED = "it is stored, but memory ran out in indexing it; `afore sync --rebuild` tries again"
 
@@ -88,25 +101,50 @@ def capture(
             read_again_after(archive, OUT_OF_MEMORY)
         unread = find_backlog(env, archive)
         backlog = choose(unread)
-        is_long = not rebuild and sum(each.size for each in backlog) > _SECOND_PROCESS_FROM_BYTES
-        with indexing_alongside(home) if is_long else nullcontext(lambda: None) as announce:
+        is_long = _is_long(home, archive, backlog, rebuild=rebuild)
+        with second_process() if is_long else nullcontext(Helper()) as helper:
+            # During a rebuild, searches go on with the index that was there.
+            is_early = is_long and not rebuild
+            ahead = ReadAhead(helper, backlog := _parents_first(backlog))
+            with indexing_early(home) if is_early else nullcontext(lambda: None) as follow:
 
-            def after_commit() -> None:
-                announce()
-                # Placed as they come, sessions can be searched by project while the sync goes on.
-                place_sessions(env, archive)
+                def after_commit() -> None:
+                    # Placed as they come, sessions can be searched by project meanwhile.
+                    place_sessions(env, archive)
+                    follow()
 
-            counts = _read_backlog(env, archive, backlog, after_commit, progress)
-            announce()
-            if has_gaps(archive) and len(backlog) == len(unread):
-                close_gaps(archive)
-            unfit = outline_sessions(archive, anew=rebuild)
-            place_sessions(env, archive, retry=retry_placing)
-        unfit += follow_archive(home, anew=rebuild, wait=wait)
+                counts = _read_backlog(env, archive, backlog, ahead, after_commit, progress)
+                if has_gaps(archive) and len(backlog) == len(unread):
+                    close_gaps(archive)
+                if is_early:
+                    place_sessions(env, archive)
+            made = _outlined_ahead(helper, home, archive, anew=rebuild) if is_long else None
+            unfit = follow_archive(home, anew=rebuild, wait=wait) if is_long else []
+            unfit += outline_sessions(archive, anew=rebuild, made=made)
+        place_sessions(env, archive, retry=retry_placing)
+        unfit += [] if is_long else follow_archive(home, anew=rebuild, wait=wait)
         paths = dict.fromkeys(path for row in unfit for path in transcripts_of(archive, row))
         counts.skipped += [Skipped(path, 0, _NOT_INDEXED) for path in paths]
     counts.unscrubbed = unscrubbed
     return counts
+
+
+def _is_long(home: Path, archive: Archive, backlog: list[Unread], *, rebuild: bool) -> bool:
+    """Whether there is enough to do for a second process, and for searches that cannot wait."""
+    if sum(each.size for each in backlog) > _LONG_FROM_BYTES:
+        return True
+    state = None if rebuild else read_state(home, archive.fact("identity"))
+    return last_arrival(archive) - (state.watermark if state else 0) > _LONG_FROM_EVENTS
+
+
+def _outlined_ahead(
+    helper: Helper, home: Path, archive: Archive, *, anew: bool
+) -> dict[int, Outline]:
+    """It fills while this process indexes."""
+    made: dict[int, Outline] = {}
+    outlines = helper.stream(outlines_of, home, sessions_to_outline(archive, anew=anew))
+    Thread(target=made.update, args=(outlines,), daemon=True).start()
+    return made
 
 
 def rescue_archive(env: Environment) -> str:
@@ -139,6 +177,7 @@ def _read_backlog(
     env: Environment,
     archive: Archive,
     backlog: list[Unread],
+    ahead: ReadAhead,
     on_commit: Callable[[], None],
     progress: Progress | None,
 ) -> SyncCounts:
@@ -148,10 +187,10 @@ def _read_backlog(
     exclusions = Exclusions(env, written) if written and backlog else None
     intake = Intake(archive, on_commit)
     names = SessionNames(env, intake.batch)
-    for unread in _parents_first(backlog):
+    for unread in backlog:
         agent, transcript = unread.agent.name, unread.transcript
         reading = TranscriptPass(archive, agent, transcript.path, appended=transcript.appended)
-        items = _items(env, unread, reading.start)
+        items = ahead.items(unread, reading.start, partial(_items, env, unread, reading.start))
         if exclusions:
             items = screened(items, exclusions, archive, reading)
         items = names.applied(items, agent, reading)
@@ -168,6 +207,7 @@ def _read_backlog(
         counts.skipped += [Skipped(transcript.path, p.line, p.reason) for p in taken.problems]
         done += unread.size
     intake.finish()
+    ahead.finish()
     if progress:
         progress(total, total)
     return counts

@@ -4,6 +4,7 @@ The index is a row of shards, each a tantivy index in a folder, and only the las
 bounds what tantivy can decide to merge, which at 2 GB took longer, and more memory, than indexing.
 Beside these passages of every event, a much smaller index has one text for the talk of each turn.
 That one is stemmed, so that the forms of a word count together.
+A long sync first makes an early shard, of prompts and replies alone, which goes when it is done.
 `state.json` names the shards, so a rebuild replaces them in one step and searches go on meanwhile.
 """
 
@@ -47,11 +48,15 @@ class IndexState:
     """How many characters the last shard has taken."""
     watermark: int = 0
     """The row of the last event that is in the index."""
+    early: str = ""
+    """The folder of the early shard, which has the prompts and replies past the watermark."""
+    said: int = 0
+    """The row up to which those are in the early shard, and in the index of turns."""
     format: int = FORMAT
 
     @property
     def folders(self) -> tuple[str, ...]:
-        return (*self.shards, self.talk)
+        return (*self.shards, *filter(None, [self.early]), self.talk)
 
 
 def index_folder(afore_home: Path) -> Path:

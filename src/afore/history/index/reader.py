@@ -28,6 +28,8 @@ class HistoryIndex:
     talk: list[tantivy.Searcher]
     """The index of turns, as a row of one shard."""
     watermark: int
+    said: int
+    """The row up to which prompts and replies can be found, which may be past the watermark."""
 
 
 @contextmanager
@@ -67,7 +69,8 @@ def _open(afore_home: Path, archive: str | None, cleanup: ExitStack) -> HistoryI
     try:
         opened = [_open_shard(index_folder(afore_home) / name, cleanup) for name in state.folders]
         *shards, talk = (each.searcher() for each in opened)
-        index = HistoryIndex(opened[0].schema, shards, [talk], state.watermark)
+        said = max(state.said, state.watermark)
+        index = HistoryIndex(opened[0].schema, shards, [talk], state.watermark, said)
     except (ValueError, LookupError, TypeError, OSError):
         return None
     cleanup.callback(index.shards.clear)
