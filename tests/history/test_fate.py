@@ -80,7 +80,7 @@ def test_a_search_follows_a_rename_without_loading_the_rules_for_secrets(project
 
     log = project.spawn("search", "marmalade", PYTHONPROFILEIMPORTTIME="1").stderr
 
-    assert "afore.history.provenance.commits" in log
+    assert "afore.history.provenance.renames" in log
     assert "afore.text.secrets" not in log
 
 

@@ -3,11 +3,13 @@
 import os
 import re
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from afore.base.environment import Environment
 from afore.base.files import is_within
-from afore.base.paths import as_stored
+from afore.base.paths import as_stored, real_path
+from afore.base.remembering import Watch
 from afore.base.strings import decode_saved, fingerprint
 from afore.base.values import frozen
 
@@ -102,9 +104,30 @@ class Checkout:
         except OSError:
             return 0
 
+    @property
+    def own_folder(self) -> Path:
+        """This work tree's part of `.git`, with its head and its index."""
+        return self.root / (self._pointer() or ".git")
+
+    def watch_commits(self, watch: Watch) -> None:
+        """What can give a commit other parents than its id stands for."""
+        common = self.common or self.root
+        watch(f"{common}/shallow", f"{common}/info/grafts", f"{common}/refs/replace")
+
+    def watch_head(self, watch: Watch) -> None:
+        """What tells which commit is checked out, and its history."""
+        self.watch_commits(watch)
+        watch(f"{self.root}/.git" if self._pointer() else f"{self.root}/.git/HEAD")
+        folders, names = {self.own_folder, self.common or self.root}, ["HEAD"]
+        watch(*(f"{f}/{name}" for f in folders for name in ("packed-refs", "reftable/tables.list")))
+        for name in names:
+            watch(*(files := [folder / name for folder in folders]))
+            links = (line[4:].strip() for f in files for line in _read(f) if line[:4] == "ref:")
+            names += [link for link in links if link not in names]
+
     def branch_mark(self) -> str:
         """A mark that changes when the head or a branch moves, or a shallow clone is deepened."""
-        common, own = self.common or self.root, self.root / (self._pointer() or ".git")
+        common, own = self.common or self.root, self.own_folder
         default = common / "refs" / "remotes" / "origin" / "HEAD"
         named = [common / line.removeprefix("ref: ") for line in _read(default)]
         tables = [folder / "reftable" / "tables.list" for folder in (common, own)]
@@ -134,10 +157,10 @@ def find_checkout(env: Environment, folder: Path | None = None) -> Checkout | No
 
     The home folder is never one: neither a dotfiles repository nor `~/.afore` makes a project.
     """
-    start = Path(as_stored(os.path.realpath(env.cwd if folder is None else folder)))
-    home = Path(as_stored(os.path.realpath(env.home)))
+    start = Path(as_stored(real_path(env.cwd if folder is None else folder)))
+    home = Path(as_stored(real_path(env.home)))
     outermost_store = None
-    for candidate in (start, *start.parents):
+    for candidate in chain([start], start.parents):
         if candidate == home:
             break
         if common := _common_folder(candidate / ".git"):
@@ -158,7 +181,7 @@ def project_path(env: Environment, written: str) -> str:
     path = env.path(written)
     if not os.path.lexists(path) and os.path.lexists(checkout.root / written):
         path = Path(os.path.normpath(checkout.root / written))
-    path = Path(as_stored(os.path.join(os.path.realpath(path.parent), path.name)))
+    path = Path(as_stored(os.path.join(real_path(path.parent), path.name)))
     inside = path.is_relative_to(checkout.root)
     return (path.relative_to(checkout.root) if inside else path).as_posix()
 
@@ -166,7 +189,7 @@ def project_path(env: Environment, written: str) -> str:
 def read_within(root: Path, relative: str) -> str | None:
     """A file's text. None if it is missing, no plain file, too large, or leads out of `root`."""
     try:
-        path = os.path.realpath(os.path.join(root, relative))
+        path = real_path(os.path.join(root, relative))
         if not is_within(path, str(root)) or not os.path.isfile(path):
             return None
         if os.path.getsize(path) > _LARGEST_FILE:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, tzinfo
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -58,7 +59,7 @@ class Environment:
         value = self.variables.get(variable)
         return self.path(value) if value else default
 
-    @property
+    @cached_property
     def afore_home(self) -> Path:
         # Not XDG: Codex hides those variables from MCP servers but not from hooks.
         return self.folder("AFORE_HOME", self.home / ".afore")

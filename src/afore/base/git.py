@@ -1,11 +1,13 @@
 """Asking git itself. Finding a checkout needs no process: see `checkouts`."""
 
-import subprocess
+from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from afore.base.checkouts import Checkout
 from afore.base.environment import Environment
 from afore.base.processes import find_program
+from afore.base.remembering import Watch, saved
 from afore.base.strings import clip
 
 TIMEOUT_SECONDS = 30.0
@@ -42,6 +44,29 @@ def ask_git(
     return run_git(env, folder, *arguments, stdin=stdin, timeout=timeout).text
 
 
+class Depends(IntEnum):
+    """What an answer of git's depends on. Each includes those before it."""
+
+    ON_COMMITS = 1
+    """Those that the question names by id."""
+    ON_HEAD = 2
+    ON_INDEX = 3
+
+
+def recall_git(
+    env: Environment, checkout: Checkout, depends: Depends, *arguments: str, timeout: float
+) -> str | None:
+    """As `ask_git`, but git is asked again only after a change. Not for a commit's message."""
+
+    def ask(watch: Watch) -> str | None:
+        (checkout.watch_head if depends >= Depends.ON_HEAD else checkout.watch_commits)(watch)
+        if depends is Depends.ON_INDEX:
+            watch(checkout.own_folder / "index")
+        return ask_git(env, checkout.root, *arguments, timeout=timeout)
+
+    return saved(env.afore_home, "git", (str(checkout.root), arguments), ask)
+
+
 def refusal_of(env: Environment, folder: Path) -> str:
     """Why git does not work in this repository at all, as when another user owns it; or nothing."""
     return run_git(env, folder, "rev-parse", "--git-dir").complaint
@@ -55,6 +80,8 @@ def run_git(
     timeout: float = TIMEOUT_SECONDS,
 ) -> GitAnswer:
     """As `ask_git`, for a caller that reports a failure, or reads files in any encoding."""
+    import subprocess  # noqa: PLC0415 - a saved answer needs no process
+
     variables = {k: v for k, v in env.variables.items() if k not in _REDIRECTIONS} | _QUIET
     try:
         done = subprocess.run(

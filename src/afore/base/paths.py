@@ -1,11 +1,14 @@
 """One file under its many spellings: another case, Unicode form, shell or system."""
 
 import os
+import stat
 import warnings
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from functools import lru_cache
+from functools import partial
 from typing import NamedTuple
+
+from afore.base.remembering import Remembered, Watch
 
 # ruff: noqa: PLC0415 - every hook loads this module, and few paths need these imports
 
@@ -33,15 +36,37 @@ class Folding(NamedTuple):
 
 
 _ANY = Folding(case=True, form=True)
+_FOLDINGS = Remembered[Folding](256)
+_SPELLINGS = Remembered[str](1024)
 
 
-@lru_cache(maxsize=256)
+def real_path(path: str | os.PathLike[str]) -> str:
+    """As `os.path.realpath`, in a third of the time for a whole path without links."""
+    written = os.fspath(path)
+    parts, there = written.split("/"), ""
+    if os.name == "nt" or parts.pop(0) or not parts or not {"", ".", ".."}.isdisjoint(parts):
+        return os.path.realpath(written)
+    for part in parts:
+        there = f"{there}/{part}"
+        try:
+            if stat.S_ISLNK(os.lstat(there).st_mode):
+                return os.path.realpath(written)
+        except OSError:
+            break
+    return written
+
+
 def folding_in(folder: str | os.PathLike[str]) -> Folding:
+    return _FOLDINGS.get(os.fspath(folder), partial(_folding_in, os.fspath(folder)))
+
+
+def _folding_in(folder: str, watch: Watch) -> Folding:
     """Case is tried on a name that is there. Form cannot be, short of writing a file."""
+    watch(folder)
     names, above = _listed(folder), os.path.dirname(folder)
     name = next((n for n in names if n.isascii() and n.swapcase() not in names), None)
     if name is None:
-        return folding_in(above) if len(above) < len(os.fspath(folder)) else Folding()
+        return _folding_in(above, watch) if len(above) < len(folder) else Folding()
     case = os.path.lexists(os.path.join(folder, name.swapcase()))
     # Windows tells the forms apart, and macOS does not, even where it minds case.
     return Folding(case, os.name != "nt" and (case or os.uname().sysname == "Darwin"))
@@ -67,15 +92,19 @@ def _in_other_case(path: str) -> str:
     return path[:at] + path[at:].swapcase()
 
 
-@lru_cache(maxsize=1024)
 def _stored(path: str) -> str:
     above, name = os.path.split(path)
     if not name:
         return path.upper() if path[1:2] == ":" else path
-    names = _listed(above := _stored(above))
-    if name not in names:
-        name = next((each for each in names if _ANY.key(each) == _ANY.key(name)), name)
-    return os.path.join(above, name)
+    above = _stored(above)
+    return os.path.join(above, _SPELLINGS.get((above, name), partial(_spelling, above, name)))
+
+
+def _spelling(folder: str, name: str, watch: Watch) -> str:
+    watch(folder)
+    if name in (names := _listed(folder)):
+        return name
+    return next((each for each in names if _ANY.key(each) == _ANY.key(name)), name)
 
 
 def _listed(folder: str | os.PathLike[str]) -> set[str]:

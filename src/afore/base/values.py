@@ -145,13 +145,17 @@ def _initialiser(cls: type, declared: dict[str, _Field]) -> Callable[..., None]:
     }
 
     def initialise(self: object, /, *ordered: object, **named: object) -> None:
-        given = dict(zip(positions, ordered, strict=False), **named)
-        if len(given) != len(ordered) + len(named):
+        count, own = len(ordered) + len(named), self.__dict__
+        if ordered:
+            named.update(zip(positions, ordered))  # noqa: B905 - a keyword doubles its time
+        if len(named) != count:
             raise TypeError(f"{name}() got too many values, or two for one field")
-        made = {key: make() for key, make in factories.items() if key not in given}
-        vars(self).update(defaults, **made, **given)
-        if vars(self).keys() != declared.keys():
-            wrong = ", ".join(sorted(vars(self).keys() ^ declared.keys()))
+        own |= defaults
+        for key in factories.keys() - named if factories else ():
+            own[key] = factories[key]()
+        own |= named
+        if own.keys() != declared.keys():
+            wrong = ", ".join(sorted(own.keys() ^ declared.keys()))
             raise TypeError(f"{name}() lacks or does not take: {wrong}")
         if validate:
             validate(self)
@@ -160,11 +164,13 @@ def _initialiser(cls: type, declared: dict[str, _Field]) -> Callable[..., None]:
 
 
 def _compared(value: Any) -> tuple[object, ...]:  # noqa: ANN401
-    return tuple(getattr(value, name) for name, its in value.__declared__.items() if its.compare)
+    return tuple([getattr(value, name) for name, its in value.__declared__.items() if its.compare])
 
 
 def _equals(self: object, other: object) -> object:
-    return _compared(self) == _compared(other) if type(other) is type(self) else NotImplemented
+    if type(other) is not type(self):
+        return NotImplemented
+    return self is other or _compared(self) == _compared(other)
 
 
 def _hash(self: object) -> int:

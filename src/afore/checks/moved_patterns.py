@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from afore.base.git import ask_git
 from afore.checks.findings import Filed
 from afore.checks.snapshot import RepoSnapshot
-from afore.records.fingerprints import RENAMED
 from afore.records.forbid import applies_to
+from afore.records.renames import RENAMED
 
 _WILDCARD = re.compile(r"\[.*\]|[*?]|\\.")
 _MOST_RENAMES = 8

@@ -13,11 +13,11 @@ from afore.checks.snapshot import RepoSnapshot
 from afore.records.citations import OUTSIDE, Citation, CitedFile, parse_citation
 from afore.records.drafts import bracketless, leads_outside
 from afore.records.editing import set_field
-from afore.records.fingerprints import Renames
 from afore.records.forbid import fault_in, is_path_pattern
 from afore.records.freshness import CitationStanding, Freshness, FreshnessChecker
 from afore.records.model import Kind, Status
 from afore.records.parsing import parse_record
+from afore.records.renames import Renames
 from afore.records.stores import is_findable
 
 _INVALID_PATTERN = Rule("invalid-pattern", Severity.ERROR)

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from afore.packs.sources import PackSources
     from afore.text.shell import Command
 
-_MOST_LOGGED = 40
+MOST_LOGGED = 40
 OPENED = "opened/"
 """The key of a context that has had a project's opening."""
 _WORKPLACES = "workplaces of "
@@ -362,7 +362,7 @@ class SentLog:
             moment=moment,
             tokens=token_cost(text) + quoting if text else 0,
             reason=reason,
-            considered=weighed[:_MOST_LOGGED],
+            considered=weighed[:MOST_LOGGED],
         )
         self._log.add(delivery)
         if text:

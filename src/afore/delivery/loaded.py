@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from afore.agents.instructions import Folders, Instructions
@@ -50,7 +50,7 @@ def _down_to(root: Path, folder: Path) -> list[Path]:
     return [each for each in (*reversed(folder.parents), folder) if each.is_relative_to(root)]
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _folder_of(collection: str, paths: tuple[str, ...]) -> str:
     """The innermost folder that holds every file to which a record applies."""
     fixed = (re.split(r"(?<!\\)[*?[]", each)[0].replace("\\", "") for each in paths)

@@ -3,7 +3,7 @@
 from afore.agents.hooks import Trigger
 from afore.base.strings import token_cost
 from afore.delivery.holdings import Holdings
-from afore.delivery.hook_call import HookCall, SentLog
+from afore.delivery.hook_call import MOST_LOGGED, HookCall, SentLog
 from afore.packs.opening import Opening, opening_pack
 from afore.packs.wording import INDEX_HEADING, QUOTING_TOKENS
 from afore.usage.deliveries import Considered, Fate, Moment
@@ -88,7 +88,8 @@ def _give_all(hook: HookCall, log: SentLog, moment: Moment, pack: Opening, recap
     reason = _REASONS[hook.request.trigger] if text else silence
     considered = [Considered(item.ref, Fate.SENT) for item in pack.items]
     considered += [Considered(ref, Fate.POINTED) for ref in pack.named]
-    log.deliver(moment, reason, text, considered + [Considered(r, Fate.CUT) for r in pack.omitted])
+    considered += [Considered(ref, Fate.CUT) for ref in pack.omitted[:MOST_LOGGED]]
+    log.deliver(moment, reason, text, considered)
 
 
 def _give_news(hook: HookCall, log: SentLog, moment: Moment, pack: Opening) -> None:

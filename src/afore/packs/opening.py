@@ -9,8 +9,8 @@ from collections.abc import Container, Mapping, Sequence
 
 from afore.base.strings import CHARACTERS_PER_TOKEN, counted
 from afore.base.values import frozen
-from afore.packs.packing import Packer, PackItem, group_of
-from afore.packs.selection import Verdict, groups
+from afore.packs.packing import Packer, PackItem
+from afore.packs.selection import Verdict, excepted, groups
 from afore.packs.sources import PackSources
 from afore.packs.wording import INDEX_HEADING, QUOTING_TOKENS, index_line
 from afore.records.model import Importance, Kind, Status
@@ -71,10 +71,10 @@ class _Page:
         self._catalog = sources.catalog
         self._metas = metas
         self._packer = Packer(sources.env, sources.catalog, sources.metas, budget)
-        self._groups = {v.meta.ref: group_of(each) for each in groups(verdicts) for v in each}
+        self._groups = _groups_of_several(verdicts)
         self._items: dict[str, PackItem] = {}
         self._named: dict[str, str] = {}
-        self._titles: dict[str, str] = {}
+        self._titles: Mapping[str, str] = {}
         self._review = _review_line(sources.metas)
         self._size = (budget - QUOTING_TOKENS) * CHARACTERS_PER_TOKEN
         self._room = self._size - _size(self._review, INDEX_HEADING, _count_line(len(metas)))
@@ -83,7 +83,7 @@ class _Page:
         """Take as many as fit in a share of the budget, and tell whether that was all."""
         least_room, misses = max(0, self._room - share * self._size), 0
         for meta in metas:
-            refs = [ref for ref in self._groups[meta.ref].refs if ref not in self._items]
+            refs = [ref for ref in self._groups.get(meta.ref, [meta.ref]) if ref not in self._items]
             items = {ref: self._packer.item(ref) for ref in refs}
             cost = _size(*(item.entry for item in items.values()))
             cost -= _size(*(self._named.get(ref, "") for ref in refs))
@@ -137,6 +137,15 @@ class _Page:
             lines.pop()
         text = "\n".join(filter(None, lines))
         return Opening(tuple(self._items.values()), self._named, omitted, holds_all_critical, text)
+
+
+def _groups_of_several(verdicts: Sequence[Verdict]) -> dict[str, list[str]]:
+    """For each rule that has exceptions, and each of those: the refs that go together."""
+    tied = {ref for v in verdicts if v.meta.links for ref in (v.meta.ref, *excepted(v.meta))}
+    found = (
+        [v.meta.ref for v in its] for its in groups([v for v in verdicts if v.meta.ref in tied])
+    )
+    return {ref: refs for refs in found for ref in refs}
 
 
 def _is_due(sources: PackSources, meta: RecordMeta) -> bool:

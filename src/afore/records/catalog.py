@@ -11,6 +11,7 @@ from afore.base.checkouts import Checkout, find_checkout
 from afore.base.environment import Environment
 from afore.base.projects import Project, Projects
 from afore.base.refs import RecordRef
+from afore.base.remembering import Remembered, Watch
 from afore.base.settings import SIZE_LIMIT
 from afore.base.strings import counted, decode_saved
 from afore.base.values import field, frozen
@@ -59,6 +60,10 @@ if TYPE_CHECKING:
 
 _Arguments = ParamSpec("_Arguments")
 _Answer = TypeVar("_Answer")
+
+_METAS = Remembered[list[RecordMeta]](4)
+_TITLES = Remembered[Mapping[str, str]](4)
+_BANS = Remembered[Mapping[str, Record]](4)
 
 
 @frozen
@@ -198,13 +203,13 @@ class Catalog:
     @_repairing
     def metas(self) -> list[RecordMeta]:
         """One for each record, whatever its status."""
-        return read_metas(self._indexes, self._successions)
+        return list(self._recalled(_METAS, lambda: read_metas(self._indexes, self._successions)))
 
     @_repairing
-    def titles(self) -> dict[str, str]:
+    def titles(self) -> Mapping[str, str]:
         """By the path of each record's file."""
         sql = "SELECT path, heading FROM records"
-        return {path: title for index in self._indexes for path, title in index.ask(sql)}
+        return self._recalled(_TITLES, lambda: dict(r for i in self._indexes for r in i.ask(sql)))
 
     @_repairing
     def sketches(self) -> dict[str, str]:
@@ -219,7 +224,7 @@ class Catalog:
 
     @_repairing
     def entry_of(self, meta: RecordMeta) -> Entry:
-        index = next(index for index in self._indexes if index.shelf is meta.shelf)
+        index = next(index for index in self._indexes if index.shelf == meta.shelf)
         return self._entry(index, index.rows(Selection("path = ?", (meta.file,)))[0])
 
     @_repairing
@@ -280,9 +285,9 @@ class Catalog:
         return [*map(self._entry_at, citing(self._indexes, session))]
 
     @_repairing
-    def forbidding(self) -> dict[str, Record]:
+    def forbidding(self) -> Mapping[str, Record]:
         """The records that forbid or protect, by the path of their files, whatever their status."""
-        return forbidding(self._indexes)
+        return self._recalled(_BANS, lambda: forbidding(self._indexes))
 
     @_repairing
     def may_forbid(self, text: str) -> list[Entry]:
@@ -391,6 +396,18 @@ class Catalog:
         self._successions = successions(self._indexes)
         flaws = flaw_warnings(self._indexes, unread, self._env.cwd)
         self.warnings = [*self._shelf_warnings, *flaws]
+
+    def _recalled(self, known: Remembered[_Answer], read: Callable[[], _Answer]) -> _Answer:
+        """What `read` last gave for this very state of the files and their indexes."""
+        states = tuple(index.state for index in self._indexes)
+        if None in states:
+            return read()
+
+        def read_anew(watch: Watch) -> _Answer:
+            watch(*(Upkeep(self._env.afore_home, index.shelf).path for index in self._indexes))
+            return read()
+
+        return known.get(states, read_anew)
 
     def _place(self, entry: Entry) -> RowKey:
         return next(named(self._indexes, entry.ref))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afore.base.files import is_within
+from afore.base.paths import real_path
 from afore.base.strings import decode_saved
 
 _SCHEME = "file:"
@@ -107,7 +108,7 @@ def read_cited(root: Path, path: str) -> CitedFile | Unread:
     if path.startswith("/") or path[1:3] == ":/" or ".." in path.split("/"):
         return OUTSIDE
     try:
-        top, real = os.path.realpath(root), os.path.realpath(os.path.join(root, path))
+        top, real = real_path(root), real_path(os.path.join(root, path))
         if not is_within(real, top) or ".git" in real[len(top) :].lower().split(os.sep):
             return OUTSIDE
         return _read(real, path)

@@ -1,19 +1,13 @@
-"""The fingerprint of cited code, and where a cited file has moved.
+"""The fingerprint of cited code.
 
 A fingerprint is a hash of the tokens, which reformatting leaves as it is.
 """
 
-import os
-import posixpath
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import dropwhile, islice
-from pathlib import Path
+from itertools import dropwhile
 
-from afore.base.checkouts import find_checkout
-from afore.base.environment import Environment
-from afore.base.git import ask_git
 from afore.records.citations import Citation, CitedFile, Lines, Stamp
 from afore.records.code_symbols import Definitions
 from afore.records.code_tokens import DEDENT, INDENT, PROSE, Syntax, Token, syntax_of, tokens_of
@@ -22,13 +16,6 @@ from afore.records.code_tokens import DEDENT, INDENT, PROSE, Syntax, Token, synt
 _MODULUS = 2**61 - 1
 _BASE = 0x1F3D5B79A3C1E5F7
 _DIGITS = 10
-
-_MOST_RENAMES = 8
-_MOST_QUESTIONS = 200
-_MOST_LOOKALIKES = 20
-_MOST_FOLDERS = 300
-_TIMEOUT_SECONDS = 2.0
-RENAMED = ("-r", "-z", "-M", "-l1000", "--name-status", "--diff-filter=R")
 
 
 def stamp_of(citation: Citation, file: CitedFile) -> Stamp | None:
@@ -56,67 +43,6 @@ def locate(citation: Citation, file: CitedFile) -> tuple[Lines | None, bool]:
     if now is None:
         return None, False
     return now.lines, stamp is not None and now.fingerprint == stamp.fingerprint
-
-
-class Renames:
-    """Follows the files of one work tree. Git is asked each question once, and only so many."""
-
-    def __init__(self, env: Environment, root: Path) -> None:
-        self._env = env
-        self._root = root
-        self._answers: dict[tuple[str, ...], str | None] = {}
-
-    def new_name(self, path: str) -> str | None:
-        """What git says `path` has become, through commits and the index. It may be gone too."""
-        name = None
-        for _ in range(_MOST_RENAMES):
-            newer = self._staged(name or path) or self._committed(name or path)
-            name = newer or name
-            if newer is None or os.path.lexists(self._root / newer):
-                break
-        return name
-
-    def lookalikes(self, path: str) -> list[str]:
-        """Files that `path` may have become unseen by git: new ones of its type, or namesakes."""
-        folder, name = posixpath.split(self.new_name(path) or path)
-        new = self._names("ls-files", "-z", "--others", "--exclude-standard")
-        new += self._names("diff-index", "-z", "--name-only", "--diff-filter=A", "HEAD")
-        checkout = find_checkout(self._env, self._root)
-        if not (checkout and checkout.has_whole_history() and self._ask("rev-parse", "HEAD")):
-            known = self._names("ls-files", "-z") or self._walk()
-            new += [p for p in known if name == posixpath.basename(p) or _is_in(p, folder)]
-        alike = (p for p in dict.fromkeys(new) if Path(p).suffix == Path(name).suffix)
-        ranked = sorted(alike, key=lambda p: (posixpath.basename(p) != name, not _is_in(p, folder)))
-        return ranked[:_MOST_LOOKALIKES]
-
-    def _staged(self, path: str) -> str | None:
-        return self._renamed("diff-index", "--cached", *RENAMED, "HEAD").get(path)
-
-    def _committed(self, path: str) -> str | None:
-        last = self._ask("rev-list", "-1", "HEAD", "--", f":(literal){path}")
-        if not last:
-            return None
-        return self._renamed("diff-tree", "--no-commit-id", "-m", *RENAMED, last.strip()).get(path)
-
-    def _renamed(self, *arguments: str) -> dict[str, str]:
-        fields = self._names(*arguments)
-        return dict(zip(fields[1::3], fields[2::3], strict=False))
-
-    def _names(self, *arguments: str) -> list[str]:
-        return (self._ask(*arguments) or "").split("\0")[:-1]
-
-    def _ask(self, *arguments: str) -> str | None:
-        if arguments not in self._answers and len(self._answers) < _MOST_QUESTIONS:
-            answer = ask_git(self._env, self._root, *arguments, timeout=_TIMEOUT_SECONDS)
-            self._answers[arguments] = answer
-        return self._answers.get(arguments)
-
-    def _walk(self) -> list[str]:
-        found: list[str] = []
-        for folder, inner, files in islice(os.walk(self._root), _MOST_FOLDERS):
-            inner[:] = sorted(name for name in inner if name[0] != "." and name != "node_modules")
-            found += (Path(folder, file).relative_to(self._root).as_posix() for file in files)
-        return sorted(found)
 
 
 @lru_cache(maxsize=8)
@@ -206,7 +132,3 @@ def _fills_lines(tokens: Sequence[Token], start: int, end: int) -> bool:
     before = tokens[start - 1] if start else (INDENT, 0)
     opens = before[0] in (INDENT, DEDENT) or before[1] < tokens[start][1]
     return opens and (end + 1 == len(tokens) or tokens[end + 1][1] > tokens[end][1])
-
-
-def _is_in(path: str, folder: str) -> bool:
-    return posixpath.dirname(path) == folder

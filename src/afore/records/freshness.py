@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
+from afore.base.remembering import saved
+from afore.base.strings import fingerprint
 from afore.base.values import field, frozen
 from afore.records.catalog import Entry
 from afore.records.citations import (
@@ -25,7 +27,7 @@ from afore.records.citations import (
 from afore.records.stores import Shelf
 
 if TYPE_CHECKING:
-    from afore.records.fingerprints import Renames
+    from afore.records.renames import Renames
 
 
 class Freshness(StrEnum):
@@ -137,7 +139,7 @@ class FreshnessChecker:
             freshness = Freshness.MISSING if file is ABSENT else Freshness.UNCHECKED
             return CitationStanding(written, freshness, f"{path} {file.reason}")
         if (citation, file) not in self._comparisons:
-            self._comparisons[citation, file] = _compared(citation, file)
+            self._comparisons[citation, file] = _compared(self.env, citation, file)
         freshness, lines = self._comparisons[citation, file]
         observation = _observation(citation, freshness, file.path, lines)
         if file.path != path:
@@ -153,16 +155,18 @@ class FreshnessChecker:
         """The file under its new name: by git's word, or because it has the stamped code."""
         if citation.stamp is None:
             return None
-        from afore.records.fingerprints import Renames  # noqa: PLC0415 - it loads subprocess
+        from afore.records.renames import Renames  # noqa: PLC0415 - few files are absent
 
-        renames = self._renames.setdefault(root, Renames(self.env, root))
+        renames = self._renames[root] = self._renames.get(root) or Renames(self.env, root)
         if (name := renames.new_name(path)) and isinstance(
             renamed := self._read(root, name), CitedFile
         ):
             return renamed
         for name in renames.lookalikes(path):
             file = self._read(root, name)
-            if isinstance(file, CitedFile) and _compared(citation, file)[0] is Freshness.FRESH:
+            if isinstance(file, Unread):
+                continue
+            if _compared(self.env, citation, file)[0] is Freshness.FRESH:
                 return file
         return None
 
@@ -190,20 +194,28 @@ def _stamp_of(citation: Citation, file: CitedFile) -> Stamp | None:
     return stamp_of(citation, file)
 
 
-def _compared(citation: Citation, file: CitedFile) -> tuple[Freshness, Lines | None]:
+def _compared(
+    env: Environment, citation: Citation, file: CitedFile
+) -> tuple[Freshness, Lines | None]:
     stamp = citation.stamp
     if stamp is None and not (citation.symbol or citation.lines):
         return Freshness.UNCHECKED, Lines(1, file.text.rstrip().count("\n") + 1)
     if stamp and stamp.checksum == file.checksum and _fits(stamp, citation, file):
         return Freshness.FRESH, stamp.lines
-    from afore.records.fingerprints import locate  # noqa: PLC0415 - it compiles many patterns
-
-    lines, is_same = locate(citation, file)
-    if lines is None:
+    key = str(citation), file.path, fingerprint(file.text)
+    found, is_same = saved(env.afore_home, "cited", key, lambda _: _located(citation, file))
+    if found is None:
         return Freshness.MISSING, None
+    lines = Lines(*found)
     if stamp is None:
         return Freshness.UNCHECKED, lines
     return Freshness.FRESH if is_same else Freshness.CHANGED, lines
+
+
+def _located(citation: Citation, file: CitedFile) -> tuple[Sequence[int] | None, bool]:
+    from afore.records.fingerprints import locate  # noqa: PLC0415 - it compiles many patterns
+
+    return locate(citation, file)
 
 
 def _fits(stamp: Stamp, citation: Citation, file: CitedFile) -> bool:

@@ -106,7 +106,8 @@ def ordered_for_file(
 def _placed(metas: Sequence[RecordMeta], path: str) -> Iterator[tuple[str, Match]]:
     in_scope, near = [], []
     for meta in metas:
-        if (narrowness := _by_scope(meta, path)) is not None:
+        is_scoped = meta.paths or meta.shelf.collection
+        if is_scoped and (narrowness := _by_scope(meta, path)) is not None:
             in_scope.append((meta, narrowness))
         if (meta.near or meta.cites) and (narrowness := _by_nearness(meta, path)) is not None:
             near.append((meta, narrowness))
@@ -125,7 +126,7 @@ def _placed(metas: Sequence[RecordMeta], path: str) -> Iterator[tuple[str, Match
 
 def _by_scope(meta: RecordMeta, path: str) -> float | None:
     collection = meta.shelf.collection
-    if not (meta.paths or collection) or (inner := inside(collection, path)) is None:
+    if (inner := inside(collection, path)) is None:
         return None
     folding = meta.shelf.folding
     pattern = matching_pattern(meta.paths, meta.path_rules, inner, folding) if meta.paths else "**"
@@ -137,7 +138,7 @@ def _by_nearness(meta: RecordMeta, path: str) -> float | None:
     inner = inside(collection, path)
     if path in meta.cites or inner in meta.cites:
         return specificity(path, "", path)
-    if inner is None:
+    if inner is None or not meta.near:
         return None
     pattern = matching_pattern(meta.near, meta.near_rules, inner, meta.shelf.folding)
     return None if pattern is None else specificity(pattern, collection, path)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from afore.base.paths import Folding, compiling_globs
 
@@ -20,8 +21,11 @@ def matching_pattern(
 ) -> str | None:
     """The pattern that takes `path` in. `rules` are the patterns as the index has compiled them."""
     # Compiling a regex costs as much as a hundred of these looks at a pattern's plain parts.
-    key, keys = folding.key(path), map(folding.key, patterns)
-    if not any(all(map(key.__contains__, _WILD.split(pattern))) for pattern in keys):
+    holds = folding.key(path).__contains__
+    for pattern in patterns:
+        if all(map(holds, _plain_parts(pattern, folding))):
+            break
+    else:
         return None
     compiled = json.loads(rules or "[]")
     for number in reversed(range(len(compiled))):  # As in gitignore, the last match decides.
@@ -30,6 +34,12 @@ def matching_pattern(
             pattern = patterns[number] if len(compiled) == len(patterns) else ", ".join(patterns)
             return pattern if includes else None
     return None
+
+
+@lru_cache(maxsize=4096)
+def _plain_parts(pattern: str, folding: Folding) -> tuple[str, ...]:
+    """The last first, since most patterns of a store begin alike."""
+    return tuple(filter(None, reversed(_WILD.split(folding.key(pattern)))))
 
 
 def is_matched(regex: str, path: str, folding: Folding) -> bool:

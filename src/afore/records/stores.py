@@ -1,19 +1,20 @@
 """Where records lie: the folders of the three stores, and a repository's nested collections."""
 
-import json
 import os
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from afore.base.checkouts import STORE_FOLDER, Checkout
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
-from afore.base.files import is_within, make_private_folder, replace_file
-from afore.base.paths import Folding, folding_in
+from afore.base.files import is_within
+from afore.base.paths import Folding, folding_in, real_path
 from afore.base.projects import Project
+from afore.base.remembering import Remembered, Watch, saved
 from afore.base.settings import Settings, read_settings
 from afore.base.strings import storable
 from afore.base.values import frozen
@@ -27,6 +28,7 @@ _FOREIGN = frozenset(
     | {"__pycache__", "dist", "target", "fixtures", "testdata"}
 )
 _GIT_SECONDS = 5.0
+_WALKS = Remembered[tuple[list[str], bool]](16)
 
 FORMAT = 1
 _RECORDS_FOLDER = "records"
@@ -63,7 +65,7 @@ class Shelf:
     def rank(self) -> int:
         return OWNERS.index(self.owner)
 
-    @property
+    @cached_property
     def folding(self) -> Folding:
         """How its records' paths are compared."""
         return folding_in(self.root or self.folder)
@@ -158,16 +160,18 @@ def nested_collections(env: Environment, checkout: Checkout) -> list[str]:
     The cost does not grow with the repository: in one too large to walk, git tells. A collection
     that git does not track yet is then sure to be found only from inside it.
     """
-    found, is_complete = _walk(checkout.root)
-    if not is_complete and checkout.common:
-        found += [name for name in _tracked(env, checkout) if _is_collection(checkout.root / name)]
+    seen, is_complete = _WALKS.get(checkout.root, partial(_walk, checkout.root))
+    tracked = _tracked(env, checkout) if checkout.common and not is_complete else []
+    found = [name for name in (*seen, *tracked) if _is_collection(checkout.root / name)]
     found += enclosing_collections(env, checkout)
     return sorted({name for name in found if storable(name) == name})
 
 
 def enclosing_collections(env: Environment, checkout: Checkout) -> list[str]:
     """The nested collections that the working folder is in, nearest first."""
-    here = Path(os.path.realpath(env.cwd))
+    here = Path(real_path(env.cwd))
+    if here == checkout.root:
+        return []
     return [
         folder.relative_to(checkout.root).as_posix()
         for folder in (here, *here.parents)
@@ -229,7 +233,7 @@ def records_folder(settings: Settings) -> str:
 
 def project_settings(root: Path, collection: str = "") -> Settings:
     """The `config.toml` of a project or collection, if it is one that this afore may read."""
-    store = confined(root / collection / STORE_FOLDER, root)
+    store = confined(root.joinpath(collection, STORE_FOLDER), root)
     return require_known_version(read_settings(confined(store / CONFIG_FILE, root)))
 
 
@@ -252,23 +256,27 @@ def confined(path: Path, root: Path) -> Path:
 def record_files(shelf: Shelf, warnings: list[str] | None = None) -> Iterator[RecordFile]:
     """The Markdown files on a shelf, at any depth, in no set order. Hidden ones are not records."""
     warnings = [] if warnings is None else warnings
-    folders = [str(shelf.folder)]
-    visited = {os.path.realpath(shelf.folder)}
+    top = real_path(shelf.folder)
+    folders, visited = [(str(shelf.folder), top)], {top}
     while folders:
-        for entry in _entries(folders.pop(), warnings):
+        folder, real_folder = folders.pop()
+        for entry in _entries(folder, warnings):
+            name, path = entry.name, entry.path
             try:
-                if entry.name[0] == "." or (entry.is_symlink() and _strays(entry, shelf, warnings)):
+                is_link = entry.is_symlink()
+                if name[0] == "." or (is_link and _strays(entry, shelf, warnings)):
                     continue
                 if entry.is_dir():
-                    if (real := os.path.realpath(entry.path)) not in visited:
+                    real = real_path(path) if is_link else os.path.join(real_folder, name)
+                    if real not in visited:
                         visited.add(real)
-                        folders.append(entry.path)
+                        folders.append((path, real))
                 elif (
-                    entry.name[-3:].lower() == ".md"
+                    name[-3:].lower() == ".md"
                     and entry.is_file()
-                    and (entry.path.isascii() or _has_storable_name(entry.path, warnings))
+                    and (path.isascii() or _has_storable_name(path, warnings))
                 ):
-                    yield record_file(entry.path, entry.stat())
+                    yield record_file(path, entry.stat())
             except FileNotFoundError:
                 continue  # Deleted since the folder was listed.
             except OSError as error:
@@ -276,7 +284,8 @@ def record_files(shelf: Shelf, warnings: list[str] | None = None) -> Iterator[Re
 
 
 def record_file(path: str, status: os.stat_result) -> RecordFile:
-    return RecordFile(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    # Every hook makes one for each record, and the class's own constructor is Python.
+    return tuple.__new__(RecordFile, (path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
 def _is_collection(folder: Path) -> bool:
@@ -289,16 +298,17 @@ def _is_searched(name: str) -> bool:
     return not name.startswith(".") and name not in _FOREIGN
 
 
-def _walk(root: Path) -> tuple[list[str], bool]:
-    """Collections near the top, and whether the budget lasted to the bottom."""
+def _walk(root: Path, watch: Watch) -> tuple[list[str], bool]:
+    """Folders with a `.afore` near the top, and whether the budget lasted to the bottom."""
     found, queue, budget = [], deque([""]), _WALK_BUDGET
     while queue and budget > 0:
         prefix = queue.popleft()
-        names, folders = _listing(f"{root}/{prefix}", budget)
+        watch(folder := f"{root}/{prefix}")
+        names, folders = _listing(folder, budget)
         budget -= _FOLDER_COST + len(names)
         if prefix and not names.isdisjoint((".git", "pyvenv.cfg", "CACHEDIR.TAG")):
             continue
-        if prefix and STORE_FOLDER in names and _is_collection(root / prefix):
+        if prefix and STORE_FOLDER in names:
             found.append(prefix[:-1])
         queue.extend(f"{prefix}{name}/" for name in sorted(folders))
     return found, budget > 0
@@ -316,33 +326,18 @@ def _listing(folder: str, limit: int) -> tuple[set[str], list[str]]:
 
 def _tracked(env: Environment, checkout: Checkout) -> list[str]:
     """The collections in git's index, asked for once each time that the index changes."""
-    try:
-        index = _git_index(checkout.root).stat()
-        cache = env.afore_home / "cache" / f"collections-{checkout.root.stat().st_ino}.json"
-    except (OSError, ValueError):
-        return []
-    key = f"{checkout.root}:{index.st_size}:{index.st_mtime_ns}"
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        return [str(name) for name in json.loads(cache.read_bytes())[key]]
-    from afore.base.git import ask_git  # noqa: PLC0415 - only a changed index pays for a process
+    from afore.base.git import ask_git  # noqa: PLC0415 - only a large repository needs it
 
-    pattern = f"*/{STORE_FOLDER}/*"
-    listing = ask_git(env, checkout.root, "ls-files", "-z", "--", pattern, timeout=_GIT_SECONDS)
-    if listing is None:
-        return []
-    holders = {path.partition(f"/{STORE_FOLDER}/")[0] for path in listing.split("\0") if path}
-    names = sorted(filter(is_findable, holders))
-    with suppress(OSError):
-        make_private_folder(cache.parent)
-        replace_file(cache, json.dumps({key: names}).encode())
-    return names
+    def ask(watch: Watch) -> list[str] | None:
+        watch(checkout.own_folder / "index")
+        pattern = f"*/{STORE_FOLDER}/*"
+        listing = ask_git(env, checkout.root, "ls-files", "-z", "--", pattern, timeout=_GIT_SECONDS)
+        if listing is None:
+            return None
+        holders = {path.partition(f"/{STORE_FOLDER}/")[0] for path in listing.split("\0") if path}
+        return sorted(filter(is_findable, holders))
 
-
-def _git_index(root: Path) -> Path:
-    own = root / ".git"
-    if own.is_file():
-        own = root / own.read_text("utf-8").removeprefix("gitdir:").strip()
-    return own / "index"
+    return saved(env.afore_home, "collections", str(checkout.root), ask) or []
 
 
 def _readable_shelf(
@@ -369,8 +364,8 @@ def _shelf_at(checkout: Checkout, project: Project | None, collection: str, fold
 
 
 def _stays_inside(path: str | Path, root: Path) -> bool:
-    real, top = os.path.realpath(path), os.path.realpath(root)
-    return is_within(real, top) and ".git" not in Path(real[len(top) :].lower()).parts
+    real, top = real_path(path), real_path(root)
+    return is_within(real, top) and ".git" not in real[len(top) :].lower().split(os.sep)
 
 
 def _entries(folder: str, warnings: list[str]) -> list[os.DirEntry[str]]:

@@ -3,12 +3,13 @@
 import os
 import shutil
 import zlib
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from afore.base.errors import AforeError
 from afore.base.files import make_private_folder
+from afore.base.remembering import Remembered, Watch
 from afore.semantic.switch import MODEL_NAME
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ _TOKENIZER = "tokenizer.json"
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 _SAMPLE_BYTES = 1_000_000
+_IDENTITIES = Remembered[str](1)
 
 
 class MissingExtraError(AforeError):
@@ -44,7 +46,8 @@ def load_model(folder: Path) -> "Model":
     _model_class()
     graph = find_graph(folder)
     try:
-        return _loaded(graph, folder / _TOKENIZER, _identity(graph, folder / _TOKENIZER))
+        files = graph, folder / _TOKENIZER
+        return _loaded(*files, _IDENTITIES.get(files, partial(_identity, *files)))
     except Exception as error:  # Both libraries raise classes that derive from nothing narrower.
         reason = str(error).strip().partition("\n")[0].rstrip(".")
         raise UnusableModelError(f"The model in {folder} could not be run: {reason}.") from error
@@ -90,8 +93,9 @@ def _loaded(graph: Path, tokenizer: Path, identity: str) -> "Model":
     return _model_class()(graph, tokenizer, identity)
 
 
-def _identity(graph: Path, tokenizer: Path) -> str:
+def _identity(graph: Path, tokenizer: Path, watch: Watch) -> str:
     """The same for every copy of a model. Any other weights differ in the part that is read."""
+    watch(graph, tokenizer)
     size = graph.stat().st_size
     with graph.open("rb") as file:
         file.seek(size // 2)

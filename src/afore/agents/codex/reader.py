@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from enum import Enum, auto
-from functools import lru_cache
+from functools import partial
 from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
@@ -42,6 +42,7 @@ from afore.agents.files import (
 from afore.agents.long_texts import LONG, joined, narrowed_json
 from afore.agents.readings import Event, EventMaker, Item
 from afore.agents.tool_calls import give_endings
+from afore.base.remembering import Remembered, Watch
 
 
 def read(transcript: Transcript, start: Bookmark) -> Iterator[Item]:
@@ -313,16 +314,18 @@ def _title(path: str, session: str) -> str | None:
         return None
     index = str(root.parent / "session_index.jsonl")
     try:
-        status = os.stat(index)
-        return _titles(index, status.st_size, status.st_mtime_ns).get(session)
+        return _TITLES.get(index, partial(_titles, index)).get(session)
     except OSError:
         return None
 
 
-@lru_cache(maxsize=1)
-def _titles(index: str, size: int, _modified: int) -> dict[str, str]:
+_TITLES = Remembered[dict[str, str]](1)
+
+
+def _titles(index: str, watch: Watch) -> dict[str, str]:
+    watch(index)
     titles = {}
-    for line in read_lines(index, Bookmark()) if size else ():
+    for line in read_lines(index, Bookmark()) if os.path.getsize(index) else ():
         try:
             entry = decode(line.data, ANYTHING)
         except MISSHAPEN:

@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -131,12 +131,14 @@ def write_archive(afore_home: Path) -> Iterator[Archive]:
 def _readable(path: Path) -> sqlite3.Connection:
     require_sqlite()
     if path.exists():
-        with closing(open_for_reading(path)) as database:
-            version = stored_format(database, path)
-        if 0 < version < OLDEST_READABLE:
+        with ExitStack() as opened:
+            database = opened.enter_context(closing(open_for_reading(path)))
+            if (version := stored_format(database, path)) >= OLDEST_READABLE:
+                opened.pop_all()
+                return database
+        if version:
             with closing(open_for_writing(path, durable=True)) as database:
                 migrate(database, path)
-        if version:
             return open_for_reading(path)
     empty = sqlite3.connect(":memory:", isolation_level=None)
     migrate(empty, path)

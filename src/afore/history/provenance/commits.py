@@ -16,9 +16,7 @@ from afore.history.provenance.fate import essence
 
 _MOST_COMMITS = 300
 _PATIENCE_SECONDS = 5.0
-_SEARCH_PATIENCE_SECONDS = 1.0
 _LOG = ("--literal-pathspecs", "log", "--no-show-signature", "--no-color", "--no-ext-diff")
-_RENAMES = ("-M", "--diff-filter=R", "--name-status", "-z")
 
 _CLOCK_SLACK = 60_000
 _TELLING_CHARACTERS = 30
@@ -77,26 +75,6 @@ def in_background(env: Environment, root: Path, *arguments: str) -> Callable[[],
         return answers[0]
 
     return answer
-
-
-def renames_since(env: Environment, root: Path, since: int) -> list[tuple[str, str]] | None:
-    """Old and new names, earliest first and staged ones last. None if git gave no answer."""
-    staged = in_background(env, root, "diff", "--cached", *_RENAMES)
-    window = (f"--since=@{since // 1000} +0000",) if since else ()
-    arguments = (*_LOG, "--reverse", "--format=", *window, *_RENAMES)
-    committed = ask_git(env, root, *arguments, timeout=_SEARCH_PATIENCE_SECONDS)
-    pending = _pairs(staged().text)
-    return None if committed is None else _pairs(committed) + pending
-
-
-def staged_name(env: Environment, root: Path, name: str) -> str | None:
-    """The name that the file has in the last commit, if a rename of it is staged."""
-    renames = _pairs(ask_git(env, root, "diff", "--cached", *_RENAMES))
-    return next((old for old, new in renames if new == name), None)
-
-
-def _pairs(listing: str | None) -> list[tuple[str, str]]:
-    return re.findall(r"R\d+\0([^\0]+)\0([^\0]+)\0", listing or "")
 
 
 def revisions(

@@ -18,7 +18,8 @@ from afore.history.archive.file_events import (
 )
 from afore.history.archive.sessions import sessions_at
 from afore.history.opening import History
-from afore.history.provenance.commits import Revision, revisions, staged_name
+from afore.history.provenance.commits import Revision, revisions
+from afore.history.provenance.renames import staged_name
 from afore.history.provenance.work import ProjectFile, ProjectPaths, is_relative
 
 _FOREVER = 2**62

@@ -176,10 +176,10 @@ class WorkTrees:
 
     def _renamed_to(self, checkout: Checkout, name: str) -> str | None:
         if checkout.common is not None and not self._renames:
-            from afore.history.provenance.commits import renames_since  # noqa: PLC0415 - starts git
+            from afore.history.provenance.renames import renames_since  # noqa: PLC0415 - few files are absent
 
             env = self._history.env
-            self._renames[checkout.root] = renames_since(env, checkout.root, self._since)
+            self._renames[checkout.root] = renames_since(env, checkout, self._since)
         for old, new in self._renames.get(checkout.root) or ():
             name = new if old == name else name
         return name if _exists(checkout, name) else None

@@ -9,6 +9,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, tzinfo
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -84,6 +85,17 @@ class ShelfIndex:
 
     def ask(self, sql: str, *values: object) -> list[Any]:
         return self.database.execute(sql, values).fetchall()
+
+    @cached_property
+    def state(self) -> Hashable | None:
+        """Differs whenever a file does, and after a rebuild. None while a file is not indexed."""
+        [(listing,)] = self.ask("SELECT listing FROM state")
+        return listing and (
+            self.shelf,
+            self.shelf.folding,
+            listing,
+            *self.ask("PRAGMA schema_version"),
+        )
 
     def select(self, wanted: RecordFilter, superseded: Collection[int]) -> Selection | None:
         """What `wanted` asks of this shelf. None when it rules the whole shelf out."""
