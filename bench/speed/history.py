@@ -87,6 +87,8 @@ def _indexing(
     times = {name: cost.wall for name, cost in costs.items()}
     times["afore"] = _until_searchable(workshop, corpus, tools["afore"], times["afore"])
     yield Row("Until prompts and replies are searchable", "s", times)
+    for tool in indexers.values():
+        tool.run("sync")  # A second link to a transcript has changed its status.
     yield median_times(_RESYNC, indexers, [{}] * _RESYNCS)
 
 

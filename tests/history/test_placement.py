@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from support.transcripts import ClaudeSession, CodexSession
 
 
@@ -143,3 +145,22 @@ def test_a_remote_added_later_joins_the_sessions_that_named_it(machine, project)
     project.git("remote", "add", "origin", remote)
 
     assert here(project) == {far.ref, near.ref}
+
+
+@pytest.mark.parametrize("way", ["start", "edit", "cd", "cd up"])
+def test_a_session_that_syncs_had_passed_over_is_placed_when_its_folder_appears(machine, way):
+    later, gone = machine.home / "work/later", machine.home / "work/gone"
+    session = ClaudeSession(machine, cwd=later / "src" if way == "start" else gone).prompt("go")
+    session.edit(gone / "a.py", "1", "2").edit(machine.home / "work/later-on/a.py", "1", "2")
+    if way == "edit":
+        session.edit(later / "src/b.py", "1", "2")
+    if way.startswith("cd"):
+        session.command(f"cd {'../later' if way == 'cd up' else later} && ls")
+    assert [machine.json("sync")["unplaced_sessions"] for _ in range(2)] == [1, 1]
+
+    later.mkdir(parents=True)
+    assert machine.json("sync")["unplaced_sessions"] == 1
+    machine.at("work/later").git("init", "-q")
+
+    assert machine.json("sync")["unplaced_sessions"] == 0
+    assert project_of(machine, session) == "later"

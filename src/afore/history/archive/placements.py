@@ -1,7 +1,7 @@
 """Where sessions worked, and the projects that they were placed in."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from afore.base.files import is_within
 from afore.base.projects import Project
@@ -51,6 +51,13 @@ def to_place(archive: Archive, *, unplaced: bool, everything: bool) -> list[Wher
     return [Whereabouts(*row) for row in rows]
 
 
+def folders_and_files(archive: Archive) -> Iterator[str]:
+    """Every path that a session names as a place of its work, in order."""
+    query = """SELECT path FROM paths UNION ALL SELECT DISTINCT cwd FROM sessions WHERE cwd NOT NULL
+        UNION ALL SELECT DISTINCT repository FROM sessions WHERE repository NOT NULL ORDER BY 1"""
+    return (path for (path,) in archive.database.execute(query))
+
+
 def whereabouts(archive: Archive, sessions: Collection[int]) -> list[Whereabouts]:
     query = f"{_SELECT} AND id IN (SELECT value FROM json_each(?)) ORDER BY ended"
     rows = archive.database.execute(query, (json.dumps(list(sessions)),))
@@ -59,8 +66,12 @@ def whereabouts(archive: Archive, sessions: Collection[int]) -> list[Whereabouts
 
 def unexamined(archive: Archive) -> set[int]:
     """The sessions with events that have not been searched for signs of a worktree."""
+    return with_events_after(archive, _last_examined(archive))
+
+
+def with_events_after(archive: Archive, arrival: int) -> set[int]:
     query = "SELECT DISTINCT session FROM events NOT INDEXED WHERE id > ?"
-    return {row for (row,) in archive.database.execute(query, (_last_examined(archive),))}
+    return {row for (row,) in archive.database.execute(query, (arrival,))}
 
 
 def mark_examined(archive: Archive) -> None:

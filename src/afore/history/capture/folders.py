@@ -119,6 +119,29 @@ class FolderProjects:
         self._checkouts |= dict.fromkeys(gone, self._checkouts[folder])
         return self._checkouts[folder]
 
+    def checkouts_among(self, paths: Iterable[str]) -> set[tuple[str, str]]:
+        """Which of these sorted paths lie in a checkout: what they start with, and its root.
+
+        One look settles all that is below a checkout, or below a folder that is not there.
+        """
+        found, settled = set(), None
+        for path in paths:
+            if settled and path.startswith(settled) and ".." not in path:
+                continue
+            top = local = native(self.plain(path), self._env.variables)
+            if not os.path.isabs(local):
+                continue
+            if checkout := self.checkout_around(local):
+                top = str(checkout.root)
+            while not checkout and (up := os.path.dirname(top)) != top and not os.path.isdir(up):
+                top = up
+            rest = below(top, local) if is_within(local, top) else ""
+            if is_settled := rest and ".." not in path and below("", path).endswith(f"/{rest}"):
+                settled = path[: path.replace("\\", "/").rindex(rest)]
+            if checkout:
+                found.add(((is_settled and settled) or path, top))
+        return found
+
     def _assign(self, folder: str) -> str:
         name = self.assigned[folder]
         project = self.projects.named(self._env.expanded(name)) or Project(

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from afore.base.database import transaction
 from afore.base.environment import Environment
 from afore.base.files import is_within
+from afore.base.strings import fingerprint
 from afore.history.archive import placements
 from afore.history.archive.connection import Archive, last_outlined
 from afore.history.archive.events import last_arrival
@@ -15,6 +16,7 @@ from afore.history.archive.placements import Whereabouts
 from afore.history.capture.folders import FolderProjects, below
 
 _RETRIED = "worktrees to retry"
+_TRIED = "unplaced sessions tried"
 _MOST_RETRIED = 30
 _FEWEST_FOREIGN_FILES = 3
 
@@ -41,6 +43,10 @@ def _place_news(env: Environment, archive: Archive, places: FolderProjects, *, r
         for session in placements.to_place(archive, unplaced=retry, everything=everything)
         if session.changed or reassigned or places.projects.by_id(session.project) is None
     }
+    checkouts = None
+    if retry and not reassigned and any(session.project is None for session in sessions.values()):
+        checkouts = sorted(places.checkouts_among(placements.folders_and_files(archive)))
+        sessions = _worth_retrying(archive, places, sessions, _outlook(places, checkouts))
     # What exists is looked at first, since a repository knows about its removed worktrees.
     places.meet(session.cwd for session in sessions.values())
     with transaction(archive.database):
@@ -58,6 +64,34 @@ def _place_news(env: Environment, archive: Archive, places: FolderProjects, *, r
             placements.place(archive, row, projects)
         if reassigned:
             archive.set_fact("assigned", assigned)
+        tried = (
+            f"{_outlook(places, checkouts)}:{last_arrival(archive)}"
+            if checkouts is not None
+            else None
+        )
+        if tried and tried != archive.fact(_TRIED):
+            archive.set_fact(_TRIED, tried)
+
+
+def _outlook(places: FolderProjects, checkouts: list[tuple[str, str]]) -> str:
+    """A fingerprint of what decides whether a folder that had no project has one now."""
+    return fingerprint(ascii((placements.RULES, places.projects.known, checkouts)))
+
+
+def _worth_retrying(
+    archive: Archive, places: FolderProjects, sessions: dict[int, Whereabouts], outlook: str
+) -> dict[int, Whereabouts]:
+    """Less those in no project that were tried when projects and checkouts were as they are now."""
+    then, _, arrival = (archive.fact(_TRIED) or "").partition(":")
+    if then != outlook:
+        return sessions
+    later = placements.with_events_after(archive, int(arrival))
+    return {
+        row: each
+        for row, each in sessions.items()
+        # In a folder that a project once had, that project's files decide as well.
+        if each.changed or each.project or row in later or places.at(each.cwd)
+    }
 
 
 def _share_out(env: Environment, archive: Archive, places: FolderProjects) -> None:
