@@ -128,12 +128,13 @@ def embed_events(afore_home: Path, database: sqlite3.Connection, model: "Model",
         return 0
     with read_archive(afore_home) as archive:
         texts = [_slot_texts(archive, slot) for slot in slots]
-    done = []
-    for slot, its in zip(slots, texts, strict=True):
+    taken = []
+    for its in texts:
         if most > 0:
-            done.append((slot, digest(its), model.packed(its)))
+            taken.append(its)
             most -= len(its)
+    vectors = model.packed_each(taken)
     with transaction(database):
-        for row in done:
-            fill(database, *row)
-    return len(done)
+        for slot, its, packed in zip(slots, taken, vectors, strict=False):
+            fill(database, slot, digest(its), packed)
+    return len(taken)

@@ -1,6 +1,7 @@
 """A sentence model in ONNX: texts in, vectors of signed bytes out. Reach it through `loading`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from afore.base.processes import side_by_side
 from afore.base.strings import storable
 
 _MOST_TOKENS = 256
@@ -18,7 +20,7 @@ Vector = NDArray[np.float32]
 
 
 class Model:
-    """Embeds on one thread, so that a long backlog leaves the machine to its user."""
+    """Embeds on two threads at most, so that a long backlog leaves a large machine to its user."""
 
     def __init__(self, graph: Path, tokenizer: Path, identity: str) -> None:
         self.identity = identity
@@ -42,10 +44,22 @@ class Model:
         mean: Vector = tokens.mean(axis=0, dtype=np.float32)
         return mean / np.linalg.norm(mean)
 
-    def packed(self, texts: Iterable[str]) -> bytes:
+    def packed(self, texts: Sequence[str]) -> bytes:
         """`width` bytes for each text. Only a direction is kept, so each has its own scale."""
-        vectors = (v * (127 / np.abs(v).max()) for v in map(self.vector, texts))
-        return b"".join(vector.round().astype(np.int8).tobytes() for vector in vectors)
+        return self.packed_each([texts])[0]
+
+    def packed_each(self, groups: Sequence[Sequence[str]]) -> list[bytes]:
+        """`packed` of each group. A thread for each text is faster than two for one."""
+        rows: dict[str, bytes] = {}
+
+        def pack(text: str) -> None:
+            vector = self.vector(text)
+            rows[text] = (vector * (127 / np.abs(vector).max())).round().astype(np.int8).tobytes()
+
+        # The longest first, so that the threads end together.
+        texts = sorted({text for group in groups for text in group}, key=len, reverse=True)
+        side_by_side([partial(pack, text) for text in texts])
+        return [b"".join(rows[text] for text in group) for group in groups]
 
     def cosines(self, packed: bytes, question: Sequence[Vector]) -> list[float]:
         """For each packed vector, the cosine with the nearest of the sentences in `question`."""
