@@ -115,13 +115,15 @@ def sync(  # noqa: PLR0913 - one keyword for each option
     yes: bool = False,
     fetch: bool = True,
     exchange: ExchangeRequest | None = None,
+    commit_progress: Callable[[int, int], None] | None = None,
 ) -> SyncReport:
     """Read what the agents have written since last time. It is safe to interrupt and to repeat.
 
     With `rebuild`, every transcript is read again and the indexes are made anew. The archive
     loses nothing by it, and no ref changes. With `yes`, unless an agent is calling,
     `retention_days` erases even unusually many sessions. Without `fetch`, shared stores stay
-    as they are. Without `exchange`, no place is used.
+    as they are. Without `exchange`, no place is used. `commit_progress` is told how many of a
+    project's new commits have been read, and of how many.
     """
     semantic, of_meaning = semantic or SemanticRequest(), list[str]()
     _check_request(env, semantic)
@@ -141,7 +143,7 @@ def sync(  # noqa: PLR0913 - one keyword for each option
     shared = update_copies(env, announced, dry_run=dry_run, anew=rebuild) if fetch else ()
     notices = (*stray_settings(env), *announced, *(unscrubbed or counts.unscrubbed))
     records, warnings = (0, ()) if dry_run else _refresh_records(env, rebuild=rebuild)
-    commits = CommitCounts() if dry_run else sync_commits(env, rebuild=rebuild)
+    commits = CommitCounts() if dry_run else sync_commits(env, commit_progress, rebuild=rebuild)
     warnings += (*commits.warnings, *places.warnings)
     # Last, so that words can be searched while a long backlog is embedded.
     embedded = (

@@ -1,6 +1,7 @@
 """Commit messages as a source: what is found, and how the index follows git."""
 
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -439,3 +440,15 @@ def test_odd_messages_and_names_are_read(project, machine):
 )
 def test_show_refuses_what_is_no_commit(project, ref, status):
     assert "commit" in project.run("show", ref, status=status).stderr
+
+
+def test_a_long_first_reading_of_commits_reports_its_progress(project):
+    commit = "commit refs/heads/many\ncommitter A <a@example.com> {0} +0000\ndata 9\nStep {0:04}\n"
+    stream = "".join(commit.format(number) for number in range(1000))
+    importing = ["git", "fast-import", "--quiet"]
+    variables = project.machine.variables
+    subprocess.run(importing, input=stream.encode(), cwd=project.root, env=variables, check=True)
+    project.git("checkout", "-q", "many")
+
+    assert "Reading commits, newest first: 0 of 1,0" in project.run("sync").stderr
+    assert project.run("sync").stderr == ""

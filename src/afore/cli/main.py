@@ -23,7 +23,6 @@ _SHARED_MODULES = {
     **dict.fromkeys(("accept", "suggest"), "review"),
     **dict.fromkeys(("import", "export"), "transfer"),
     **dict.fromkeys(("doctor", "stats", "eval"), "health"),
-    **dict.fromkeys(("setup", "sync"), "setup"),
 }
 
 

@@ -33,6 +33,9 @@ from afore.text.words import CHUNK_BREAK, chunks, index_text, stems
 FORMAT = f"4 {__version__}"
 """An index is made anew when this differs. A release may mask or stem in a new way."""
 
+Progress = Callable[[int, int], None]
+"""Told how many commits have been read, and of how many."""
+
 _BATCH = 500
 _WAIT_SECONDS = 3.0
 _MOST_NAMED_FILES = 12
@@ -122,11 +125,15 @@ class CommitIndex:
             self.ask(update, mark, *map(" ".join, (tips, branches.cut_at, off_branch)), own)
             self._drop_vanished()
 
-    def read(self, withheld: Withheld, deadline: float) -> None:
+    def read(self, withheld: Withheld, deadline: float, progress: Progress | None = None) -> None:
         """Read the listed commits, until `deadline` on the monotonic clock."""
         waiting = f"""SELECT sha, number FROM commits WHERE time IS NULL AND {self.is_held}
             ORDER BY number DESC LIMIT {_BATCH}"""
+        done, total = 0, self.unread() if progress else 0
         while time.monotonic() < deadline and (numbers := dict(self.ask(waiting))):
+            if progress:
+                progress(min(done, total), total)
+            done += len(numbers)
             found = {each.sha: each for each in self.repository.read(list(numbers), withheld)}
             with transaction(self.database):
                 for sha, number in numbers.items():

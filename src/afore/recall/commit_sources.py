@@ -17,7 +17,7 @@ from afore.base.errors import AforeError
 from afore.base.files import is_writable
 from afore.base.projects import Project, Projects, checkouts_of, lately_used
 from afore.base.strings import counted, fingerprint
-from afore.commits.index import CommitIndex, in_memory, open_as_it_is, open_stored
+from afore.commits.index import CommitIndex, Progress, in_memory, open_as_it_is, open_stored
 from afore.commits.model import Withheld
 from afore.commits.repository import Repository
 from afore.commits.searching import CommitFilter, count_commits
@@ -39,7 +39,14 @@ READ_SECONDS = 3.0
 class CommitSources:
     """The indexes that one call has open, each with its project and checkout."""
 
-    def __init__(self, env: Environment, opened: ExitStack, seconds: float = READ_SECONDS) -> None:
+    def __init__(
+        self,
+        env: Environment,
+        opened: ExitStack,
+        seconds: float = READ_SECONDS,
+        progress: Progress | None = None,
+    ) -> None:
+        self._progress = progress
         self._env, self._opened = env, opened
         self._deadline = time.monotonic() + seconds
         self._remedy = "Run `afore sync`."
@@ -173,7 +180,7 @@ class CommitSources:
             unfinished.enter_context(closing(database))
             index = CommitIndex(database, repository)
             index.follow()
-            index.read(withheld, self._deadline)
+            index.read(withheld, self._deadline, self._progress)
             self._opened.enter_context(unfinished.pop_all())
         return index
 
@@ -187,11 +194,14 @@ def repositories(
 
 @contextmanager
 def open_commits(
-    env: Environment, only: Project | None, seconds: float = READ_SECONDS
+    env: Environment,
+    only: Project | None,
+    seconds: float = READ_SECONDS,
+    progress: Progress | None = None,
 ) -> Iterator[CommitSources]:
     """The commits of one project, or with None, of all."""
     with ExitStack() as opened:
-        sources = CommitSources(env, opened, seconds)
+        sources = CommitSources(env, opened, seconds, progress)
         for project, checkout in repositories(env, only):
             sources.add(project, checkout)
         yield sources
@@ -205,7 +215,9 @@ class CommitCounts(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def sync_commits(env: Environment, *, rebuild: bool) -> CommitCounts:
+def sync_commits(
+    env: Environment, progress: Progress | None = None, *, rebuild: bool
+) -> CommitCounts:
     """Read all commits of this project, and of each that has an index."""
     projects, read, searchable, warnings = Projects(env), 0, 0, list[str]()
     here = projects.current()
@@ -214,7 +226,7 @@ def sync_commits(env: Environment, *, rebuild: bool) -> CommitCounts:
         if project == here or path.exists():
             if rebuild:
                 remove_index(path)
-            with open_commits(env, project, math.inf) as sources:
+            with open_commits(env, project, math.inf, progress) as sources:
                 warnings += sources.warnings()
                 read += sum(index.newly_read for index in sources.indexes)
                 searchable += sources.count(CommitFilter())
