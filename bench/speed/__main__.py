@@ -73,10 +73,10 @@ def measure(workshop: Workshop, options: argparse.Namespace) -> None:
 def _tables(workshop: Workshop, options: argparse.Namespace) -> Iterator[Table]:
     mb, records, queries = options.mb, options.records, options.queries
     if mb or options.home:
-        yield measure_history(workshop, options.home or workshop.corpus("mb", mb), queries)
-    if mb and records:
-        corpora = workshop.corpus("mb", mb), workshop.corpus("records", records)
-        yield from measure_both(workshop.as_left("afore"), *corpora, queries)
+        history = options.home or workshop.corpus("mb", mb)
+        yield measure_history(workshop, history, queries)
+        if records:
+            yield from measure_both(workshop, history, workshop.corpus("records", records), queries)
     if records:
         yield measure_records(workshop, records, queries)
 

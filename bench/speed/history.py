@@ -1,6 +1,7 @@
 """Transcripts: afore beside agentsview and rg."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -15,6 +16,7 @@ from bench.speed.corpus import lay_out, needles_in, phrases_said, rounds_for, tr
 from bench.speed.tables import Row, Table
 from bench.speed.timing import MB, Timed, first_index_rows, median_times, running_time_until
 from bench.speed.tools import BenchError, Tool, bytes_under, note
+from bench.speed.worker import COLD, cold, mcp_running
 from bench.speed.workshop import Workshop
 
 # --fts covers prompts and replies only. Without it, agentsview scans all text for a substring.
@@ -22,17 +24,22 @@ _SUBSTRING = "agentsview, substring"
 
 
 def _search(words: str, *, afore_options: str = "") -> dict[str, str]:
+    ours = f"search {words} --limit 10 {afore_options}"
     return {
-        "afore": f"search '{words}' --limit 10 {afore_options}",
-        "agentsview": f"session search --json --limit 10 --fts '{words}'",
-        _SUBSTRING: f"session search --json --limit 10 '{words}'",
-        "rg": f"-lF '{words}' --hidden --no-ignore .",
+        "afore": ours,
+        COLD: ours,
+        "agentsview": f"session search --json --limit 10 --fts {words}",
+        _SUBSTRING: f"session search --json --limit 10 {words}",
+        "rg": f"-lF {words} --hidden --no-ignore .",
     }
 
 
+SEARCHES = (
+    Timed("Search, 3 words", _search("'$short'")),
+    Timed("Search, 15 words", _search("'$long'")),
+)
 TIMED = (
-    Timed("Cold search, 3 words", _search("$short")),
-    Timed("Cold search, 15 words", _search("$long")),
+    *SEARCHES,
     Timed("Show a session", {"afore": "show session:$session"}),
     Timed("Recap of all projects", {"afore": "recap"}),
 )
@@ -59,7 +66,8 @@ def measure_history(workshop: Workshop, corpus: Path, queries: int) -> Table:
         tools["rg"] = replace(tools["rg"], statuses=(0, 1))  # 1 is "no match".
     if agentsview := tools.get("agentsview"):
         tools[_SUBSTRING] = agentsview
-    with _daemon(agentsview) if agentsview else nullcontext():
+    tools[COLD] = cold(tools["afore"])
+    with daemon_running(agentsview) if agentsview else nullcontext(), mcp_running(tools["afore"]):
         # These come first, so that they warm every tool's caches.
         if needles := needles_in(corpus):
             rows.append(_needles_found(tools, needles))
@@ -127,7 +135,7 @@ def _finds(afore: Tool, phrase: str, session: str) -> bool:
 def _needles_found(tools: Mapping[str, Tool], needles: Sequence[Mapping[str, str]]) -> Row:
     found = dict.fromkeys((name for name in tools if name in _TOP_HIT), 0)
     for needle in needles:
-        lines = _search(needle["query"], afore_options="--json")
+        lines = _search(shlex.quote(needle["query"]), afore_options="--json")
         for name in found:
             top_hit = _TOP_HIT[name](tools[name].run(lines[name]).stdout)
             found[name] += needle["session_id"] in top_hit
@@ -147,7 +155,7 @@ _TOP_HIT: dict[str, Callable[[str], str]] = {
 
 
 @contextmanager
-def _daemon(agentsview: Tool) -> Iterator[None]:
+def daemon_running(agentsview: Tool) -> Iterator[None]:
     """The server that agentsview's searches need."""
     log = agentsview.home / "serve.log"
     with log.open("wb") as output:

@@ -37,6 +37,13 @@ def watching_memory(root: int) -> Iterator[dict[int, int]]:
         watcher.join()
 
 
+def held_by_children(root: int) -> tuple[int, int]:
+    """In bytes: memory of their own, and pages of files, which the system shares and can drop."""
+    said = "".join(_read(pid, "status") for pid in _family(root)[1:])
+    own, files = (re.findall(rf"Rss{kind}:\s*(\d+) kB", said) for kind in ("Anon", "File"))
+    return sum(map(int, own)) * 1024, sum(map(int, files)) * 1024
+
+
 def _family(root: int) -> list[int]:
     # Not /proc/PID/task/*/children, which many kernels are built without.
     children: dict[int, list[int]] = {}

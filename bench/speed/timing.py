@@ -26,6 +26,7 @@ class Timed:
     lines: Mapping[str, str]
     """The arguments, for each tool that takes part."""
     stdin: str = ""
+    """It may also name the `$tool`."""
 
 
 def median_times(
@@ -35,8 +36,8 @@ def median_times(
     names = [name for name in timed.lines if name in tools]
     times: dict[str, list[float]] = {name: [] for name in names}
     for variables in rounds:
-        stdin = Template(timed.stdin).substitute(variables)
         for name in names:
+            stdin = Template(timed.stdin).substitute(variables, tool=name)
             line = Template(timed.lines[name]).substitute(variables)
             times[name].append(tools[name].run(line, stdin=stdin).wall * 1000)
         names = names[1:] + names[:1]

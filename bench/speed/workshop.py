@@ -58,9 +58,12 @@ class Workshop:
                 note(f"{name} was not found, and is skipped.")
         return found
 
-    def as_left(self, name: str) -> Tool:
-        """One of our own installs, in its home as the last measurement left it."""
-        return Tool(self._venv(name) / "bin" / name, self.root / "homes" / name)
+    def as_left(self, *names: str) -> dict[str, Tool]:
+        """Those that are installed, each in its home as the last measurement left it."""
+        programs = {name: self._program(name) for name in names}
+        return {
+            name: Tool(its, self.root / "homes" / name) for name, its in programs.items() if its
+        }
 
     def _program(self, name: str) -> Path | None:
         if name == "rg":
