@@ -98,7 +98,7 @@ from afore.history.provenance.inquiry import Line, Writer
 from afore.history.provenance.motives import ReasonSource
 from afore.history.provenance.work import FileWork, Work
 from afore.history.recap import OpenFailure, Recap, RecapCommit, SessionRecap, recap
-from afore.history.timeline import SessionPage, Timeline, TimelineEvent
+from afore.history.timeline import ChildSession, SessionPage, ShownPlan, Timeline, TimelineEvent
 from afore.install.first_step import FirstStep
 from afore.install.setup import Action, ChangedFile, RefusedFile, SetUpAgent, SetupReport, setup
 from afore.packs.context import (
@@ -218,6 +218,7 @@ __all__ = [
     "ChangedFile",
     "CheckFinding",
     "CheckResult",
+    "ChildSession",
     "Commit",
     "CommitHit",
     "CommitSummary",
@@ -385,6 +386,7 @@ __all__ = [
     "SharedStore",
     "ShownCitation",
     "ShownCommit",
+    "ShownPlan",
     "ShownRecord",
     "ShownRun",
     "Similar",

@@ -12,6 +12,21 @@ from support.viewer import Viewer
 BARE_FLAG = re.compile(r"(?<![\w-])--[a-z]")
 
 
+def test_health_lists_skipped_lines_and_follows_a_repair_at_once(project, page):
+    session = ClaudeSession(project).prompt("Round the prices").raw('{"torn').reply("Done.")
+    project.run("sync")
+    (project.machine.home / ".afore/history/archive.db").write_bytes(b"no database" * 500)
+    page.goto("/health")
+    expect(page.locator("#findings")).to_contain_text("Something needs your attention")
+
+    said = project.run("doctor", "--fix").stdout
+    page.reload()
+
+    expect(page.locator("#findings")).to_contain_text("No problem was found")
+    [skipped] = [line.strip() for line in said.splitlines() if f"{session.path}:2:" in line]
+    expect(page.get_by_text(skipped)).to_be_visible()
+
+
 def test_a_damaged_archive_is_no_404_and_records_still_open(project, page):
     write_record(project, "cents", "Prices are integer cents")
     session = ClaudeSession(project).prompt("Round the prices")

@@ -98,7 +98,7 @@ def test_a_record_shows_its_changed_code_its_links_and_its_deliveries(project):
     assert '<h2 id="s-why">Why</h2>\n<p>Floats <strong>drift</strong>' in html
     assert "total in cart.py has changed" in said
     assert "return 200" in said
-    assert "to claude, by the start hook" in said
+    assert "Start hook: the session started sent In full claude" in said
     assert re.search(r'(?s)<svg class="links".*/record/vat.*this record.*/record/floats', html)
     assert "What holds today: Cents" in viewer.read("/record/floats")
 
@@ -153,7 +153,7 @@ def test_a_run_has_its_tree_and_curves_that_agree_with_replays(project):
 
     said = Viewer(project).read("/run/fast?scope=*")
 
-    assert "9 Plan a 7 Plan b 3 best Plan d 8 Plan c" in said
+    assert "9 Plan a 8 Plan c 7 Plan b 3 best Plan d" in said
     assert "as run 3 4 breadth 3 4 depth 3 3 score-greedy 3 3" in said
     for curve in score_curves(env, "fast")[1:]:
         for budget in range(1, 5):

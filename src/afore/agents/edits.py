@@ -7,6 +7,8 @@ from afore.agents.events import Change, Operation
 
 NOT_APPLIED = "not applied: refused or failed"
 """How an edit is marked wherever it is shown, if its result was a refusal or an error."""
+NO_RESULT = "no result recorded"
+"""How an edit is marked if the transcript does not say whether it was applied."""
 
 
 def join_changes(changes: Sequence[Change]) -> tuple[str, str]:

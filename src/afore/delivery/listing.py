@@ -44,13 +44,14 @@ def list_deliveries(
     *,
     session: str | None = None,
     record: str | None = None,
+    project: str | None = None,
     all_projects: bool = False,
     limit: int | None = None,
 ) -> DeliveryList:
-    """Those of the current project; or of one session, wherever it ran."""
-    project = None if all_projects or session else Projects(env).current()
+    """Those of the current or the named project; or of one session, wherever it ran."""
+    scope = Projects(env).chosen(project, all_projects=all_projects or bool(session))
     wanted = DeliveryFilter(
-        projects=project.ids if project else None,
+        projects=scope.ids if scope else None,
         session=session and session.removeprefix("session:").partition("@")[0],
         ref=record,
     )

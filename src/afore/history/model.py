@@ -97,6 +97,8 @@ class Counts:
     failed_commands: int
     edits: int
     unknown: int
+    unapplied_edits: int = 0
+    """Those of `edits` that were refused or failed."""
 
 
 @frozen

@@ -8,9 +8,10 @@ from datetime import date, datetime
 from itertools import islice
 
 from afore.agents.events import EventKind, Relation
-from afore.agents.registry import AGENTS, live_session
+from afore.agents.registry import AGENTS, calling_agent, live_session
 from afore.base.environment import Environment
 from afore.base.errors import UsageError
+from afore.base.refs import SessionRef
 from afore.base.strings import clip, token_cost
 from afore.base.values import field, frozen, replace
 from afore.history.archive.connection import Archive
@@ -23,14 +24,14 @@ from afore.history.archive.events import (
     prompt_in_full,
 )
 from afore.history.archive.outlines import commits_made
-from afore.history.archive.sessions import has_transcript, session_called, sessions_at
+from afore.history.archive.sessions import children_of, has_transcript, session_called, sessions_at
 from afore.history.commits import Announced
 from afore.history.failures.left_open import LeftOpen, open_failures
 from afore.history.failures.reports import clip_error, error_of, short_path, text_at
 from afore.history.last_work import unfinished_items
 from afore.history.listing import SessionSelection
 from afore.history.model import NAMESAKE_MARK, Session, SessionFilter
-from afore.history.opening import History, NotIndexed, open_history
+from afore.history.opening import History, NotIndexed, Scope, open_history
 from afore.history.plans import PlanItem
 
 DEFAULT_SESSIONS = 5
@@ -85,6 +86,7 @@ class SessionRecap:
     resume: str | None
     left_out: dict[str, int]
     """How many more files, commits, open failures and plan items there are."""
+    title: str = ""
     is_cut_short: bool = False
     """Whether work went on after `answer`, which then is no conclusion."""
     lacks_folder: bool = field(default=False, repr=False)
@@ -141,6 +143,23 @@ def recap(
         )
 
 
+def recap_of(env: Environment, ref: SessionRef) -> SessionRecap:
+    """Where one session stopped, in as much detail as a recap ever gives."""
+    with open_history(env, as_is=True, whole=not calling_agent(env)) as history:
+        session = history.session(ref)
+        project = history.projects.by_id(session.project) if session.project else None
+        rows = [member.row for member in _with_subagents(history.archive, session)]
+        return _shortened(_session_recap(history, Scope(project).sessions, rows), _DETAIL[0])
+
+
+def _with_subagents(archive: Archive, session: Session) -> list[Session]:
+    family = [session]
+    for member in family:
+        own = (each for each in children_of(archive, member) if each.relation is Relation.SUBAGENT)
+        family += [each for each in own if each not in family]
+    return family
+
+
 def _fitting(
     history: History, wanted: SessionFilter, found: Sequence[list[int]], tokens: int
 ) -> list[SessionRecap]:
@@ -172,6 +191,7 @@ def _session_recap(history: History, wanted: SessionFilter, rows: list[int]) -> 
     failures = list(open_failures(archive, wanted, [family[row] for row in rows]))
     return SessionRecap(
         ref=session.ref(),
+        title=session.title,
         agent=session.agent,
         project=project.name if project else None,
         branch=session.branch,

@@ -360,7 +360,7 @@ class _DetailReader:
         text, conclusions = (
             (match.fix.error, ()) if match.fix else self._texts(match, turn, is_first=is_first)
         )
-        applied = edit_applied(self._archive, match.event)
+        applied = edit_applied(self._archive, self._history.call_of(match.event))
         return Details(text, conclusions, episode, applied, self._work(match, episode))
 
     def _texts(

@@ -1,12 +1,12 @@
 """A session's timeline: a page of it, the window around an event, or all of it for a document."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
 from afore.agents.edits import diff_text
-from afore.agents.events import EventKind
+from afore.agents.events import EventKind, Relation
 from afore.agents.registry import calling_agent
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
@@ -14,11 +14,13 @@ from afore.base.files import replace_file
 from afore.base.refs import SessionRef, parse_ref
 from afore.base.values import frozen
 from afore.history.archive.events import edit_applied, event_at, event_numbers, paths_of
-from afore.history.archive.outlines import episode_around, episodes_between
-from afore.history.failures.reports import EpisodeBrief, EpisodeReader, EpisodeReport
+from afore.history.archive.outlines import episode_around, episodes_between, plans_after
+from afore.history.archive.sessions import children_of
+from afore.history.failures.reports import EpisodeBrief, EpisodeReader, EpisodeReport, error_of
 from afore.history.listing import SessionSummary, summarise
 from afore.history.model import Session, StoredEvent
 from afore.history.opening import History, open_history
+from afore.history.plans import Plan, PlanItem
 
 PAGE_EVENTS = 200
 AROUND_EVENTS = 2
@@ -26,6 +28,14 @@ AROUND_EVENTS = 2
 _SHOWN_BY_DEFAULT = tuple(
     kind for kind in EventKind if kind not in (EventKind.CONTEXT, EventKind.SNAPSHOT)
 )
+
+
+@frozen
+class ShownPlan:
+    """A to-do list as one call left it, or the plan that it proposed."""
+
+    items: tuple[PlanItem, ...]
+    text: str | None
 
 
 @frozen
@@ -46,6 +56,20 @@ class TimelineEvent:
     diff: str | None
     applied: bool | None = None
     """For an edit that has a result: false if it was refused or failed."""
+    error: str | None = None
+    """For the output of a failure, whatever its exit code: the words that state it."""
+    plan: ShownPlan | None = None
+    """For a call that keeps a to-do list or proposes a plan."""
+
+
+@frozen
+class ChildSession:
+    """A subagent or a fork."""
+
+    ref: str
+    title: str
+    relation: Relation | None
+    started: datetime
 
 
 @frozen
@@ -67,6 +91,7 @@ class Timeline:
     episodes: tuple[EpisodeBrief, ...]
     """Those that reach into this stretch."""
     warnings: tuple[str, ...]
+    children: tuple[ChildSession, ...] = ()
 
 
 @frozen(kw_only=True)
@@ -97,14 +122,16 @@ def timeline(history: History, ref: SessionRef, page: SessionPage) -> Timeline:
         numbers = sorted({*numbers, history.event(session, ref.number).number})
         position = numbers.index(ref.number)
         start, end = max(0, position - page.around), position + page.around + 1
-    events = filter(None, (event_at(archive, session.row, n) for n in numbers[start:end]))
     reader, shown = EpisodeReader(history, session), numbers[start:end]
+    events = [event for n in shown if (event := event_at(archive, session.row, n))]
     episode = episode_around(archive, session.row, ref.number) if ref.number else None
     episodes = episodes_between(archive, session.row, shown[0], shown[-1]) if shown else []
+    failures = {part.failure for stored in episodes for part in stored.episode.rounds}
+    plans = plans_after(archive, session.row, [e for e in events if e.kind is EventKind.TOOL])
     return Timeline(
         ref=session.ref(ref.number),
         session=summarise(history, session),
-        events=tuple(describe(history, session, event) for event in events),
+        events=tuple(_described(history, session, event, failures, plans) for event in events),
         focus=ref.number,
         total=len(numbers),
         offset=start,
@@ -112,11 +139,24 @@ def timeline(history: History, ref: SessionRef, page: SessionPage) -> Timeline:
         episode=reader.report(episode) if episode else None,
         episodes=tuple(reader.brief(stored.episode) for stored in episodes),
         warnings=tuple(history.warnings),
+        children=tuple(
+            ChildSession(
+                each.ref(), each.title, each.relation, history.env.local_time(each.started)
+            )
+            for each in children_of(archive, session)
+        ),
     )
 
 
-def describe(history: History, session: Session, event: StoredEvent) -> TimelineEvent:
-    archive = history.archive
+def _described(
+    history: History,
+    session: Session,
+    event: StoredEvent,
+    failures: Container[int],
+    plans: Mapping[int, Plan],
+) -> TimelineEvent:
+    archive, plan = history.archive, plans.get(event.number)
+    is_failure = event.kind is EventKind.OUTPUT and (event.failed or event.number in failures)
     has_paths = event.kind in (EventKind.EDIT, EventKind.TOOL, EventKind.SNAPSHOT)
     return TimelineEvent(
         ref=session.ref(event.number),
@@ -131,6 +171,8 @@ def describe(history: History, session: Session, event: StoredEvent) -> Timeline
         paths=paths_of(archive, event) if has_paths else (),
         diff=diff_text(archive.changes(event)) or None,
         applied=edit_applied(archive, event),
+        error=error_of(archive, session.row, event.number)[0] if is_failure else None,
+        plan=ShownPlan(plan.items, plan.text) if plan else None,
     )
 
 

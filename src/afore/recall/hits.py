@@ -185,7 +185,7 @@ class HistoryHit(Hit):
     conclusions: tuple[Conclusion, ...] = ()
     """How its turn ended, unless that is `text`. The first hit adds the next best turns."""
     applied: bool | None = None
-    """For an edit that has a result: false if it was refused or failed."""
+    """For an edit that has a result, and for that result: false if it was refused or failed."""
     commit: CommitHit | None = None
     """When commits are searched too: one that matches, and that this turn made or shows."""
 

@@ -17,6 +17,7 @@ from afore.records.matching import ordered_for_file
 from afore.records.model import (
     EVERY_RECORD,
     LIVE_RECORDS,
+    Enforcement,
     Importance,
     Kind,
     RecordFilter,
@@ -55,6 +56,8 @@ class ListedRecord:
     feedback: Feedback | None
     shared: str | None = field(default=None, kw_only=True)
     """The name of the shared store that it is from. Its `store` is then global."""
+    guard: Enforcement | None = field(default=None, kw_only=True, repr=False)
+    """What a breach meets, if the record forbids or protects anything."""
 
 
 @frozen
@@ -137,6 +140,7 @@ def listed(entry: Entry, standing: Standing, feedback: Feedback | None = None) -
         observation=standing.observation,
         feedback=feedback,
         shared=shelf.shared,
+        guard=record.enforce if record.forbid or record.protect else None,
     )
 
 

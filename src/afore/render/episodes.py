@@ -22,10 +22,12 @@ _LABELS = {Outcome.FLAKY: "passed"}
 _DIFF_LOOKS = {"+": "green", "-": "red"}
 
 
+def outcome_word(episode: EpisodeBrief) -> str:
+    return _LABELS.get(episode.outcome, episode.outcome)
+
+
 def _outcome_label(episode: EpisodeBrief, style: Style) -> str:
-    return style.paint(
-        _LABELS.get(episode.outcome, episode.outcome), _LOOKS.get(episode.outcome, "yellow")
-    )
+    return style.paint(outcome_word(episode), _LOOKS.get(episode.outcome, "yellow"))
 
 
 def episode_lines(episode: EpisodeBrief, style: Style, *, with_ref: bool = True) -> list[str]:
@@ -42,7 +44,7 @@ def episode_marks(episodes: Iterable[EpisodeBrief]) -> dict[str, str]:
     """By ref, a note for the events of a timeline that open and close episodes."""
     marks = {}
     for episode in episodes:
-        marks[episode.ref] = f"[episode: {_LABELS.get(episode.outcome, episode.outcome)}]"
+        marks[episode.ref] = f"[episode: {outcome_word(episode)}]"
         if episode.verification:
             marks[episode.verification] = f"[passes after failing at {_at(episode.ref)}]"
     return marks

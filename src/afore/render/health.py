@@ -60,10 +60,20 @@ def render_regrouping(result: Regrouping, style: Style) -> str:
 def _agent(agent: AgentHealth, style: Style) -> Iterator[str]:
     title = style.paint(agent.title, "bold")
     places = ", ".join(map(str, agent.looked_in)) or "no folder"
-    if not (agent.files_found or agent.files_read or agent.sessions):
+    if not has_history(agent):
         yield f"{title}: {style.paint(f'nothing in {places}', 'dim')}"
         return
     yield f"{title}: {counted(agent.sessions, 'session')}"
+    yield from (f"  {style.paint(line)}" for line in agent_lines(agent))
+
+
+def has_history(agent: AgentHealth) -> bool:
+    return bool(agent.files_found or agent.files_read or agent.sessions)
+
+
+def agent_lines(agent: AgentHealth) -> list[str]:
+    """What was found, read and skipped. Each skipped line is indented under their count."""
+    places = ", ".join(map(str, agent.looked_in)) or "no folder"
     unknown = ", ".join(f"{kind} ({count:,})" for kind, count in agent.unrecognised.items())
     lines = [
         f"looked in {places}: {counted(agent.files_found, 'file')}, {agent.files_unread:,} unread",
@@ -78,7 +88,7 @@ def _agent(agent: AgentHealth, style: Style) -> Iterator[str]:
         unknown and f"unrecognised, kept but not searched: {unknown}",
         agent.retention and f"retention: {agent.retention}",
     ]
-    yield from (f"  {style.paint(line)}" for line in lines if line)
+    return [line for line in lines if line]
 
 
 def _finding(finding: Finding, style: Style) -> Iterator[str]:

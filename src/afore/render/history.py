@@ -1,9 +1,10 @@
 """Sessions, timelines, recaps, commits and plans, as text."""
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from afore.agents.edits import NOT_APPLIED
+from afore.agents.edits import NO_RESULT, NOT_APPLIED
 from afore.agents.events import EventKind
 from afore.base.strings import clip, counted
 from afore.history.failures.reports import EpisodeReport
@@ -15,7 +16,8 @@ from afore.history.listing import (
     SessionList,
     SessionSummary,
 )
-from afore.history.timeline import Timeline, TimelineEvent
+from afore.history.model import Counts
+from afore.history.timeline import ChildSession, Timeline, TimelineEvent
 from afore.render.episodes import episode_lines, episode_marks, render_episode
 from afore.render.style import Style
 from afore.text.escapes import without_controls
@@ -45,6 +47,7 @@ _NOUNS = {
 }
 
 _MOST_FOLDERS = 4
+_MOST_CHILDREN = 10
 _BOXES = {"completed": "[x]", "done": "[x]", "in_progress": "[>]", "cancelled": "[-]"}
 
 
@@ -71,6 +74,8 @@ def more_line(shown: int, total: int, style: Style) -> str:
 def render_timeline(result: Timeline, style: Style, *, whole: bool = False) -> str:
     """Long texts are folded, unless `whole` is set or the ref names that event."""
     blocks = [_heading(result.session, style)]
+    is_start = result.focus is None and not result.offset
+    blocks += [_children(result.children, style)] if result.children and is_start else []
     blocks += [render_episode(result.episode, style)] if result.episode else []
     marks = episode_marks(result.episodes)
     for event in result.events:
@@ -99,7 +104,23 @@ def _outcome_of(event: TimelineEvent) -> str:
     """How a call or its output ended. Empty if it went well."""
     if event.applied is False:
         return NOT_APPLIED
+    if event.kind is EventKind.EDIT and event.applied is None:
+        return NO_RESULT
     return f"exit {event.exit_code}" if event.exit_code else "failed" if event.failed else ""
+
+
+def edits_phrase(counts: Counts) -> str:
+    edits = counted(counts.edits, "edit")
+    return f"{counts.unapplied_edits:,} of {edits} not applied" if counts.unapplied_edits else edits
+
+
+def _children(children: Sequence[ChildSession], style: Style) -> str:
+    rows = [
+        f"{child.relation}: {style.paint(child.ref, 'cyan')} {style.paint(clip(child.title, 60))}"
+        for child in children[:_MOST_CHILDREN]
+    ]
+    rest = len(children) - len(rows)
+    return "\n".join([*rows, style.details(f"and {rest:,} more")] if rest else rows)
 
 
 def _title(session: SessionSummary) -> str:
@@ -114,6 +135,7 @@ def _heading(session: SessionSummary, style: Style) -> str:
         f"{session.started:%Y-%m-%d %H:%M}",
         session.parent and f"{session.relation} of {session.parent}",
         not session.transcript_exists and "only in the archive",
+        bool(session.counts.unapplied_edits) and edits_phrase(session.counts),
     )
     title = style.paint(session.title or "(untitled)", "bold")
     return style.fold(f"{title}\n{style.paint(session.ref, 'cyan')} {details}")
@@ -220,8 +242,11 @@ def _failure(failure: "OpenFailure") -> tuple[str, str]:
     return "failing", text
 
 
+def left_out_phrase(item: "SessionRecap") -> str:
+    return ", ".join(counted(count, _NOUNS[kind]) for kind, count in item.left_out.items())
+
+
 def _session(item: "SessionRecap", style: Style, *, show_project: bool) -> str:
-    left_out = (counted(count, _NOUNS[kind]) for kind, count in item.left_out.items())
     entries = [
         *(("asked", ask) for ask in item.asks),
         ("last said" if item.is_cut_short else "answered", item.answer or "(no answer followed)"),
@@ -229,7 +254,7 @@ def _session(item: "SessionRecap", style: Style, *, show_project: bool) -> str:
         *(("commit", f"{commit.sha} {commit.subject}") for commit in item.commits),
         *map(_failure, item.open_failures),
         *(("doing" if i.status == "in_progress" else "to do", i.text) for i in item.unfinished),
-        ("left out", ", ".join(left_out)),
+        ("left out", left_out_phrase(item)),
     ]
     details = style.details(
         item.agent, show_project and item.project, item.branch, f"{item.ended:%Y-%m-%d %H:%M}"

@@ -11,7 +11,7 @@ from afore.usage.deliveries import Considered, Fate
 if TYPE_CHECKING:
     from afore.packs.context import ContextPack
 
-_LABELS = {
+FATE_LABELS = {
     Fate.SENT: ("sent", "green"),
     Fate.DENIED: ("denied by", "red"),
     Fate.POINTED: ("pointed at", "green"),
@@ -64,7 +64,7 @@ def _lines(item: DeliverySummary, style: Style) -> list[str]:
     facts = style.details(item.agent, item.session, subagent)
     moment = style.paint(item.moment, "bold")
     lines = [f"{item.time:%Y-%m-%d %H:%M:%S} {moment} {facts}", f"  {size}: {item.reason}"]
-    for fate, (label, look) in _LABELS.items():
+    for fate, (label, look) in FATE_LABELS.items():
         if refs := [_scored(each) for each in item.considered if each.fate is fate]:
             lines.append(
                 style.wrap(f"{style.paint(label, look)}: {style.paint(', '.join(refs))}", 2)

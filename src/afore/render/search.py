@@ -157,14 +157,17 @@ def _label(conclusion: Conclusion, hit: HistoryHit) -> str:
     return f"{label} (@{conclusion.ref.rpartition('@')[2]}):"
 
 
+def event_phrase(hit: HistoryHit) -> str:
+    output = "failed output" if hit.failed else "tool output"
+    return f"{hit.agent} {output if hit.kind is EventKind.OUTPUT else hit.kind}"
+
+
 def _origin(hit: Hit) -> list[object]:
     if isinstance(hit, RecordHit):
         store = hit.store is not Store.PROJECT and store_label(hit.store, hit.shared)
         return [f"{hit.kind} record", store]
     if isinstance(hit, HistoryHit):
-        output = "failed output" if hit.failed else "tool output"
-        kind = output if hit.kind is EventKind.OUTPUT else hit.kind
-        return [f"{hit.agent} {kind}", not hit.transcript_exists and "only in the archive"]
+        return [event_phrase(hit), not hit.transcript_exists and "only in the archive"]
     return [hit.source]
 
 

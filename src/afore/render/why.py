@@ -11,6 +11,7 @@ from afore.recall.why import Why
 from afore.records.model import Importance, Status
 from afore.records.stores import store_label
 from afore.render.history import indented, render_diff
+from afore.render.parts import Part, part_around
 from afore.render.states import freshness_flag, work_phrase
 from afore.render.style import Style
 
@@ -104,20 +105,11 @@ def _writer(writer: Writer, result: Why, style: Style) -> str:
     )
     heading = f"{style.paint(writer.ref, 'cyan')} ({details}) {_state(writer, result, style)}"
     rows = [style.fold(heading)]
-    source = f" ({_SOURCES[writer.reason_source]})" if writer.reason_source else ""
-    for label, text, note in (
-        ("Asked:", asked(writer), ""),
-        ("Asked before:", writer.request and _gist(writer.request), ""),
-        *(("Asked before:", _gist(text), "") for text in writer.earlier_requests),
-        ("Reason:", writer.reason, source),
-    ):
-        if text:
-            quote = style.paint(clip(text, _LONGEST_QUOTE)) + style.paint(note, "dim")
-            rows.append(style.wrap(f"{style.paint(label, 'dim')} {quote}", 2))
-    if writer.command:
-        step = step_on(writer.command, writer.path).replace(writer.path, result.path)
-        label = style.paint("Ran:", "dim")
-        rows.append(style.wrap(f"{label} {style.paint(clip(step, _LONGEST_LINE))}", 2))
+    for label, text, source in quotes(writer):
+        quote = style.paint(text) + style.paint(f" ({source})" if source else "", "dim")
+        rows.append(style.wrap(f"{style.paint(f'{label}:', 'dim')} {quote}", 2))
+    if step := step_run(writer, result):
+        rows.append(style.wrap(f"{style.paint('Ran:', 'dim')} {style.paint(step)}", 2))
     if writer.diff:
         rows.append(indented(_diff(writer, result, style)))
     if writer.commit or writer.uncommitted:
@@ -127,13 +119,35 @@ def _writer(writer: Writer, result: Why, style: Style) -> str:
     return "\n".join(rows)
 
 
-def _state(writer: Writer, result: Why, style: Style) -> str:
+def quotes(writer: Writer) -> list[tuple[str, str, str | None]]:
+    """What was asked and the reason: each with its label, and with where a reason was found."""
+    earlier = filter(None, [writer.request, *writer.earlier_requests])
+    said = [
+        ("Asked", asked(writer), None),
+        *(("Asked before", _gist(text), None) for text in earlier),
+        ("Reason", writer.reason, _SOURCES[writer.reason_source] if writer.reason_source else None),
+    ]
+    return [(label, clip(text, _LONGEST_QUOTE), source) for label, text, source in said if text]
+
+
+def step_run(writer: Writer, result: Why) -> str | None:
+    """The part of the writer's shell command that changed the file."""
+    step = writer.command and step_on(writer.command, writer.path).replace(writer.path, result.path)
+    return step and clip(step, _LONGEST_LINE)
+
+
+def intact_phrase(writer: Writer, result: Why) -> str | None:
     """A line that was read from the work tree is there, whatever became of the rest."""
     is_intact = writer.lines and result.exists and not result.lines_from
     if is_intact and writer.work.state in (Fate.CHANGED, Fate.GONE):
         subject = "lines" if writer.lines[1:] else "line"
-        return style.paint(f"[{subject} still present; other parts of the edit changed]", "green")
-    return work_phrase(writer.work, style)
+        return f"{subject} still present; other parts of the edit changed"
+    return None
+
+
+def _state(writer: Writer, result: Why, style: Style) -> str:
+    intact = intact_phrase(writer, result)
+    return style.paint(f"[{intact}]", "green") if intact else work_phrase(writer.work, style)
 
 
 def asked(writer: Writer) -> str | None:
@@ -147,15 +161,21 @@ def _gist(prompt: str) -> str:
     return f"Implement the plan: {heading}" if heading else prompt
 
 
-def _diff(writer: Writer, result: Why, style: Style) -> str:
-    """The start of the diff, or the part of it around the line asked about."""
+def diff_part(writer: Writer, result: Why, most: int) -> Part:
+    """The start of the diff, or the part of it around the first line asked about."""
     lines = writer.diff.split("\n")
-    wanted = {line.text.strip() for line in result.lines if line.number in writer.lines}
-    at = next((i for i, ln in enumerate(lines) if ln[:1] == "+" and ln[1:].strip() in wanted), 0)
-    start = max(0, min(at - _MOST_DIFF_LINES // 2, len(lines) - _MOST_DIFF_LINES))
-    shown = lines[start : start + _MOST_DIFF_LINES]
-    text = render_diff("\n".join(map(_cut, shown)), style)
-    if rest := len(lines) - len(shown):
+    wanted = [line.text.strip() for line in result.lines if line.number in writer.lines]
+    added = [line[1:].strip() if line[:1] == "+" else None for line in lines]
+    # A brace or a blank line is in many places, so the rarest of them shows the way.
+    rarest = min((text for text in wanted if text in added), key=added.count, default=None)
+    at = 0 if rarest is None else added.index(rarest)
+    return part_around([_cut(line) for line in lines], at, most)
+
+
+def _diff(writer: Writer, result: Why, style: Style) -> str:
+    part = diff_part(writer, result, _MOST_DIFF_LINES)
+    text = render_diff(part.text, style)
+    if rest := part.before + part.after:
         text += "\n" + style.details(f"… {counted(rest, 'more line')}: afore show {writer.ref}")
     return text
 

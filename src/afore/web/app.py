@@ -29,6 +29,7 @@ READS: dict[str, Page] = {
     "/search": reading.search_results,
     "/records": reading.record_list,
     "/record/{id:path}": reading.record,
+    "/deliveries": reading.delivery_list,
     "/why": reading.why_of_file,
     "/sessions": reading.session_list,
     "/session/{id:path}": reading.timeline,

@@ -12,14 +12,13 @@ from typing import NamedTuple
 from afore.base.values import frozen
 from afore.recall.show import ShownRecord
 from afore.records.model import LinkType, Status
-from afore.runs.model import RUN_ROOT, Attempt
+from afore.runs.model import RUN_ROOT, Attempt, figure
 from afore.runs.replay import Curve
 
 TOP, BOTTOM = 16, 166
 _DAYS = 42
 
 _MOST_ON_A_SIDE = 6
-_DEEPEST_INDENT = 14
 
 
 class Tick(NamedTuple):
@@ -54,7 +53,8 @@ class _Scale:
     """A vertical axis with round ends."""
 
     def __init__(self, low: float, high: float) -> None:
-        rough = ((high - low) or abs(high) or 1) / 4
+        span = 0 if figure(low) == figure(high) else high - low
+        rough = (span or abs(high) or 1) / 4
         unit = 10.0 ** math.floor(math.log10(rough))
         step = next(unit * n for n in (1, 2, 5, 10) if unit * n >= rough)
         first = math.floor(low / step)
@@ -105,17 +105,18 @@ def by_budget(curves: Sequence[Curve]) -> Chart | None:
     for series, curve in enumerate(curves):
         ends = [*curve.gains[1:], *((most + 0.5, score) for _, score in curve.gains[-1:])]
         for (budget, score), (until, then) in zip(curve.gains, ends, strict=True):
-            label = f"{curve.policy}: {score:g} at a budget of {budget}"
+            label = f"{curve.policy}: {figure(score)} at a budget of {budget}"
             shapes.append(Shape(series, x(budget), scale.y(score), x(until), scale.y(then), label))
     across = [Tick(x(n), str(n)) for n in range(1, most + 1, math.ceil(most / 10))]
     return Chart([curve.policy for curve in curves], shapes, across, scale.ticks())
 
 
 def _short(value: float) -> str:
+    """With every digit that it has, or close scores would all get one label."""
     for size, suffix in ((1e6, "M"), (1e3, "k")):
-        if abs(value) >= size:
-            return f"{value / size:.5g}{suffix}"
-    return f"{value:.5g}"
+        if size <= abs(value) < size * 1000 and value % (size / 10) == 0:
+            return f"{value / size:g}{suffix}"
+    return f"{value:.13g}"
 
 
 class Box(NamedTuple):
@@ -130,12 +131,11 @@ class Box(NamedTuple):
 
 
 class Twig(NamedTuple):
-    """An attempt in the tree, one to a row. Row 0 is the root."""
+    """An attempt on a line, which came after the one above it. None is the root."""
 
-    attempt: Attempt
-    depth: int
-    parent_row: int
-    parent_depth: int
+    attempt: Attempt | None
+    branches: "list[list[Twig]]"
+    """The other lines that start from it."""
 
 
 def link_picture(record: ShownRecord) -> list[Box]:
@@ -163,15 +163,21 @@ def link_picture(record: ShownRecord) -> list[Box]:
 
 
 def run_tree(attempts: Sequence[Attempt]) -> list[Twig]:
-    """Depth first, so that each line of attempts reads downwards."""
-    children: dict[str, list[Attempt]] = {}
+    """The main line from the root. It follows the largest subtree, so branches seldom nest."""
+    children: dict[str, list[Attempt]] = defaultdict(list)
     for attempt in attempts:
-        children.setdefault(attempt.parent, []).append(attempt)
-    twigs: list[Twig] = []
-    waiting = [Twig(attempt, 1, 0, 0) for attempt in reversed(children.pop(RUN_ROOT, []))]
-    while waiting:
-        twigs.append(twig := waiting.pop())
-        depth = min(twig.depth + 1, _DEEPEST_INDENT)
-        under = reversed(children.pop(twig.attempt.id, []))
-        waiting += [Twig(attempt, depth, len(twigs), twig.depth) for attempt in under]
-    return twigs
+        children[attempt.parent].append(attempt)
+    sizes: dict[str, int] = defaultdict(int)
+    for attempt in reversed(attempts):
+        sizes[attempt.parent] += sizes[attempt.id] + 1
+
+    def line_from(attempt: Attempt | None) -> list[Twig]:
+        line = []
+        while True:
+            under = children.pop(attempt.id if attempt else RUN_ROOT, [])
+            main = max(reversed(under), key=lambda each: sizes[each.id], default=None)
+            line.append(Twig(attempt, [line_from(each) for each in under if each is not main]))
+            if (attempt := main) is None:
+                return line
+
+    return line_from(None) if attempts else []

@@ -1,6 +1,7 @@
-"""The pages that only read: the overview, health, runs, commits, search, records and sessions."""
+"""The pages that only read: the overview, health, search, records, sessions and the like."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from starlette.responses import RedirectResponse, Response
@@ -14,7 +15,8 @@ from afore.base.refs import RecordRef, RunRef, SessionRef, parse_ref
 from afore.delivery.listing import list_deliveries
 from afore.health.doctor import doctor
 from afore.health.stats import stats
-from afore.history.listing import SessionSelection, list_sessions
+from afore.history.listing import SessionSelection, list_commits, list_sessions
+from afore.history.recap import recap, recap_of
 from afore.history.timeline import SessionPage, TimelineEvent, show_session
 from afore.recall.hits import HitSource, SearchFilter
 from afore.recall.in_commits import show_commit
@@ -32,7 +34,8 @@ from afore.web.visit import Parts, Visit
 _FIRST_HITS, _MOST_HITS = 10, 200
 
 _RECORDS = 50
-_DELIVERIES = 40
+_DELIVERIES, _LATEST = 40, 8
+_RECAPPED, _RECAP_TOKENS = 3, 6000
 
 _SESSIONS, _EVENTS = 30, 100
 _VIEWS: dict[str, Sequence[EventKind]] = {
@@ -45,19 +48,24 @@ def overview(visit: Visit) -> Response:
     if visit.absent_project:  # Without a checkout, a project is little but its sessions.
         return RedirectResponse(visit.url("/sessions"), 303)
     parts = Parts(visit)
-    [found] = parts.ready(parts.start("stats", stats))
+    latest = parts.start("recap", partial(recap, limit=_RECAPPED, budget=_RECAP_TOKENS))
+    recapped, found = parts.ready(latest, parts.start("stats", stats))
     if found is None:
-        return visit.page("overview.html", stats=None)
+        return visit.page("overview.html", recap=recapped, stats=None)
     sessions = [(each.day, each.agent, each.sessions) for each in found.activity.days]
     tokens = [(each.day, "tokens", each.tokens) for each in found.injected.days]
     charts = {"activity": by_day(sessions, found.today), "injected": by_day(tokens, found.today)}
-    return visit.page("overview.html", stats=found, **charts)
+    return visit.page("overview.html", recap=recapped, stats=found, **charts)
 
 
 def health(visit: Visit) -> Response:
-    """Not through `Parts`: this page has to open when the archive does not."""
-    part = visit.site.slow_parts.start(("doctor", visit.scope), None, lambda: doctor(visit.env))
-    [found] = ready(part, patient=bool(visit.text("wait")))
+    """Any file may have been mended meanwhile, so an examination is shown once and never kept."""
+    kept, key, patient = visit.site.slow_parts, ("doctor", visit.scope), bool(visit.text("wait"))
+    if not patient:
+        kept.drop(key)
+    [found] = ready(kept.start(key, None, lambda: doctor(visit.env)), patient=patient)
+    if found:
+        kept.drop(key)
     return visit.page("health.html", health=found)
 
 
@@ -80,11 +88,17 @@ def run(visit: Visit) -> Response:
 
 
 def commit(visit: Visit) -> Response:
-    return visit.page("commit.html", commit=show_commit(visit.env, visit.subject))
+    shown, own = show_commit(visit.env, visit.subject), []
+    with suppress(AforeError):  # A commit can be read without history.
+        sha, selection = shown.ref.removeprefix("commit:"), SessionSelection(project=shown.project)
+        made = list_commits(visit.env, selection, text=sha).items
+        own = [each for each in made if sha.startswith(each.sha)]
+    return visit.page("commit.html", commit=shown, made=own)
 
 
 def search_results(visit: Visit) -> Response:
-    query, limit = visit.text("q"), min(visit.number("limit", _FIRST_HITS), _MOST_HITS)
+    query = visit.text("q").replace("\r\n", "\n")
+    limit = min(visit.number("limit", _FIRST_HITS), _MOST_HITS)
     result, error = None, None
     try:
         result = search(visit.env, query, _filters(visit), limit=limit) if query else None
@@ -123,17 +137,30 @@ def record(visit: Visit) -> Response:
         raise UsageError(f"{ref} is not a record.")
     shown = show_record(visit.env, ref)
     try:
-        logged = list_deliveries(visit.env, record=shown.ref, limit=_DELIVERIES).items
+        project = visit.absent_project
+        logged = list_deliveries(visit.env, record=shown.ref, project=project, limit=_LATEST)
         warnings = shown.warnings
     except AforeError as error:
-        logged, warnings = (), (*shown.warnings, error.message)
+        logged, warnings = None, (*shown.warnings, error.message)
     return visit.page(
         "record.html",
         record=shown,
         boxes=link_picture(shown),
-        deliveries=[delivery for delivery in logged if shown.ref in delivery.refs],
+        deliveries=logged,
         warnings=warnings,
     )
+
+
+def delivery_list(visit: Visit) -> Response:
+    offset = visit.number("offset")
+    result = list_deliveries(
+        visit.env,
+        session=visit.text("session") or None,
+        record=visit.text("record") or None,
+        project=visit.absent_project,
+        limit=offset + _DELIVERIES,
+    )
+    return visit.page("deliveries.html", result=result, offset=offset, size=_DELIVERIES)
 
 
 def why_of_file(visit: Visit) -> Response:
@@ -163,6 +190,7 @@ def timeline(visit: Visit) -> Response:
     return visit.page(
         "session.html",
         timeline=shown,
+        recap=recap_of(visit.env, SessionRef(shown.session.id)),
         steps=_steps(shown.events),
         opened={episode.ref: episode for episode in shown.episodes},
         closed={episode.verification: episode for episode in shown.episodes},

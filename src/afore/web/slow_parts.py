@@ -58,6 +58,10 @@ class SlowParts:
                 del self._parts[next(iter(self._parts))]
             return part.future
 
+    def drop(self, key: Hashable) -> None:
+        with self._lock:
+            self._parts.pop(key, None)
+
     def clear(self) -> None:
         with self._lock:
             self._parts.clear()

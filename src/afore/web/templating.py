@@ -1,7 +1,4 @@
-"""The Jinja environment and its filters. Whatever stored text holds, it stays text.
-
-Whatever stored text holds, it stays text.
-"""
+"""The Jinja environment and its filters. Whatever stored text holds, it stays text."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,16 +10,23 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from afore.agents.edits import NOT_APPLIED
+from afore.agents.edits import NO_RESULT, NOT_APPLIED
 from afore.base.refs import short_ref
 from afore.base.strings import clip, counted
-from afore.history.failures.wording import verdict
+from afore.history.failures.wording import changes_line, verdict
 from afore.recall.show import SectionSummary
 from afore.records.citations import without_stamp
 from afore.render.commits import OFF_BRANCH, files_line
-from afore.render.search import conclusion_label, searched_phrase
+from afore.render.episodes import outcome_word
+from afore.render.health import agent_lines, has_history
+from afore.render.history import edits_phrase, left_out_phrase
+from afore.render.packs import FATE_LABELS
+from afore.render.parts import Part, part_around
+from afore.render.search import conclusion_label, event_phrase, searched_phrase
 from afore.render.states import PHRASES
+from afore.render.why import diff_part, intact_phrase, quotes, step_run
 from afore.runs.model import figure
+from afore.text.escapes import without_controls
 from afore.text.excerpts import highlights
 from afore.text.query import Query
 
@@ -46,11 +50,16 @@ class _Markdown(MarkdownIt):
 _MARKDOWN = _Markdown("js-default", {"html": False}).disable("image")
 
 
+def plain(text: str) -> str:
+    """Without a terminal's codes. A progress bar that rewrote its line gets a line each time."""
+    return without_controls(re.sub(r"\r+\n?", "\n", text))
+
+
 def markdown(
     text: str, title: str | None = None, sections: Iterable[SectionSummary] = ()
 ) -> Markup:
     """Without raw HTML or images. A record's `title` is left out: the page has it already."""
-    tokens = _MARKDOWN.parse(text)
+    tokens = _MARKDOWN.parse(plain(text))
     if title is not None and tokens and tokens[0].tag == "h1":
         tokens = tokens[3:]
     anchors = {each.heading: each.ref.partition("#")[2] for each in reversed(list(sections))}
@@ -72,7 +81,7 @@ def _tame(token: Token) -> None:
 
 def marked(text: str, terms: Query) -> Markup:
     """With the words of a query highlighted."""
-    parts, done = [], 0
+    text, parts, done = plain(text), [], 0
     for start, end in highlights(text, terms):
         parts += [escape(text[done:start]), Markup("<mark>%s</mark>") % text[start:end]]
         done = end
@@ -81,15 +90,27 @@ def marked(text: str, terms: Query) -> Markup:
 
 def ticks(sentence: str) -> Markup:
     """One of afore's own sentences, with what is between backticks set as code."""
-    parts = re.split(r"`([^`\n]+)`", sentence)
+    parts = re.split(r"`([^`\n]+)`", plain(sentence))
     return Markup().join(Markup("<code>%s</code>") % p if n % 2 else p for n, p in enumerate(parts))
 
 
 def diff_rows(diff: str) -> Iterator[tuple[str, str]]:
     """Each line, after its class."""
-    for line in diff.split("\n"):
+    for line in plain(diff).split("\n"):
         look = next((name for sign, name in _DIFF_CLASSES if line.startswith(sign)), "")
         yield look, line[4:] if look == "file" else line
+
+
+def output_part(text: str, error: str | None, most: int | None) -> Part:
+    """The lines of an output around its error, or else its first. All of them without `most`."""
+    lines = plain(text).strip("\n").split("\n")
+    at = next((n for n, line in enumerate(lines) if states_error(line, error)), 0)
+    return part_around(lines, at, most or len(lines))
+
+
+def states_error(line: str, error: str | None) -> bool:
+    stated = plain(error or "").strip().rpartition("\n")[2].removesuffix("…").strip()
+    return bool(stated) and stated in line
 
 
 @cache
@@ -103,26 +124,41 @@ def load_templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.filters.update(
-        clip=clip,
+        agent_lines=agent_lines,
+        changes_line=changes_line,
+        clip=lambda text, limit: clip(plain(text[: limit * 16]), limit),
         conclusion_label=conclusion_label,
         counted=counted,
         day=day,
+        diff_part=diff_part,
         diff_rows=diff_rows,
+        edits_phrase=edits_phrase,
+        event_phrase=event_phrase,
         fate=lambda state: PHRASES[state][0],
         figure=figure,
         files_line=files_line,
         grouped="{:,}".format,
+        intact_phrase=intact_phrase,
+        left_out_phrase=left_out_phrase,
         markdown=markdown,
         marked=marked,
         minute=_minute,
+        outcome_word=outcome_word,
+        output_part=output_part,
+        plain=plain,
+        quotes=quotes,
         searched_phrase=searched_phrase,
         short_ref=short_ref,
+        step_run=step_run,
         ticks=ticks,
         verdict=verdict,
         without_stamp=without_stamp,
     )
-    templates.globals["NOT_APPLIED"] = NOT_APPLIED
-    templates.globals["OFF_BRANCH"] = OFF_BRANCH
+    templates.globals.update(
+        FATE_LABELS=FATE_LABELS, NO_RESULT=NO_RESULT, NOT_APPLIED=NOT_APPLIED, OFF_BRANCH=OFF_BRANCH
+    )
+    templates.tests["stating"] = states_error
+    templates.tests["with_history"] = has_history
     templates.tests["safe_link"] = _is_safe_link
     templates.tests["history_or_run"] = _HISTORY_OR_RUN.fullmatch
     return templates

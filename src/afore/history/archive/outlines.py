@@ -12,7 +12,7 @@ from afore.history.commits import Announced, commits_in
 from afore.history.failures.episodes import Ending, Episode, Occurrence, Outcome, Round
 from afore.history.failures.runners import bare
 from afore.history.model import SessionFilter, StoredEvent
-from afore.history.plans import LIST_TOOLS, Plan, PlanCall, latest_plans
+from afore.history.plans import LIST_TOOLS, PLAN_TOOLS, TASK_TOOLS, Plan, PlanCall, latest_plans
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _NEAR_EVENTS = 8
@@ -167,8 +167,7 @@ def commits_made(
 
 def plans_of(archive: Archive, session: int) -> list[Plan]:
     """The session's plans in their latest state. A call that failed or was refused changed none."""
-    query = "SELECT call FROM events INDEXED BY failures WHERE session = ? AND failed"
-    refused = {call for (call,) in archive.database.execute(query, (session,))}
+    refused = _refused(archive, session)
     events = _landmarks(archive, [session], "plan", "events.number")
     applied = [event for event in events if event.number not in refused]
     # Each list replaces the one before.
@@ -178,6 +177,34 @@ def plans_of(archive: Archive, session: int) -> list[Plan]:
         for event in applied
         if event.number not in stale
     )
+
+
+def plans_after(archive: Archive, session: int, calls: Sequence[StoredEvent]) -> dict[int, Plan]:
+    """By number, the plan as each of these calls left it, or as it proposed it."""
+
+    def read(event: StoredEvent) -> PlanCall:
+        return PlanCall(event, archive.text(event), _result(archive, event))
+
+    # A call about one task says nothing of the others.
+    tasks = []
+    if any(call.tool in TASK_TOOLS for call in calls):
+        refused, events = (
+            _refused(archive, session),
+            _landmarks(archive, [session], "plan", "events.number"),
+        )
+        tasks = [read(e) for e in events if e.tool in TASK_TOOLS and e.number not in refused]
+    plans = {}
+    for call in (call for call in calls if call.tool in PLAN_TOOLS):
+        earlier = (task for task in tasks if task.event.number <= call.number)
+        found = latest_plans(earlier if call.tool in TASK_TOOLS else [read(call)])
+        if found and found[0].event.number == call.number:
+            plans[call.number] = found[0]
+    return plans
+
+
+def _refused(archive: Archive, session: int) -> set[int]:
+    query = "SELECT call FROM events INDEXED BY failures WHERE session = ? AND failed"
+    return {call for (call,) in archive.database.execute(query, (session,))}
 
 
 def _result(archive: Archive, call: StoredEvent) -> str:

@@ -16,6 +16,8 @@ SELECT id, name, agent, coalesce(title, opening, ''), started, {ended}, cwd, bra
 FROM sessions WHERE started IS NOT NULL
 """
 _AMONG = "IN (SELECT value FROM json_each(?))"
+_FAILED_CALL = """CASE WHEN failed THEN (SELECT kind FROM events AS called
+    WHERE called.session = events.session AND called.number = events.call) END"""
 
 
 def find_sessions(
@@ -44,6 +46,12 @@ def sessions_at(archive: Archive, rows: Collection[int]) -> dict[int, Session]:
         f"{_select(archive)} AND id {_AMONG}", (json.dumps(list(rows)),)
     )
     return {session.row: session for session in _sessions(found)}
+
+
+def children_of(archive: Archive, session: Session) -> list[Session]:
+    """Its own subagents and forks, earliest first."""
+    query = f"{_select(archive)} AND parent = ? ORDER BY started"
+    return _sessions(archive.database.execute(query, (session.id,)))
 
 
 def session_starts(archive: Archive, wanted: SessionFilter) -> list[tuple[int, str]]:
@@ -83,11 +91,9 @@ def name_of(archive: Archive, session: int) -> str:
 
 def counts_of(archive: Archive, session: int) -> Counts:
     row = archive.database.execute(
-        """SELECT sum(kind = 'prompt'), sum(kind = 'reply'), sum(kind = 'thinking'),
-            sum(kind IN ('command', 'edit', 'tool')),
-            sum(CASE WHEN failed THEN (SELECT kind = 'command' FROM events AS called
-                WHERE called.session = events.session AND called.number = events.call) END),
-            sum(kind = 'edit'), sum(kind = 'unknown')
+        f"""SELECT sum(kind = 'prompt'), sum(kind = 'reply'), sum(kind = 'thinking'),
+            sum(kind IN ('command', 'edit', 'tool')), sum({_FAILED_CALL} = 'command'),
+            sum(kind = 'edit'), sum(kind = 'unknown'), sum({_FAILED_CALL} = 'edit')
         FROM events WHERE session = ?
             AND (searchable OR NOT size OR kind NOT IN ('prompt', 'reply', 'thinking'))""",
         (session,),

@@ -158,7 +158,11 @@ const KEYS = new Map([
 function deedInField(event) {
   const field = event.target;
   if (event.key === "Escape") return () => field.blur();
-  if (event.key === "ArrowDown" && field.id === "q") return () => move(1);
+  if (field.id === "q" && !event.shiftKey) {
+    const isLastLine = !field.value.includes("\n", field.selectionEnd);
+    if (event.key === "ArrowDown" && isLastLine) return () => move(1);
+    if (event.key === "Enter") return () => field.form.requestSubmit();
+  }
   const saves = event.key === "Enter" && (event.ctrlKey || event.metaKey);
   return saves && field.form ? () => field.form.requestSubmit() : null;
 }
