@@ -109,3 +109,12 @@ def test_a_guard_holds_though_the_agent_loads_the_rule(project):
     call = payload("PreToolUse", cwd=str(project.root), **tool("Bash", command="pip install x"))
 
     assert "deny" in str(raw_hook(project, call, "claude"))
+
+
+def test_the_log_says_why_a_loaded_rule_was_not_sent(project):
+    project.write("AGENTS.md", f"- {RULE}\n")
+    project.run("import")
+
+    assert not raw_hook(project, payload("UserPromptSubmit", prompt=RULE), "claude")
+
+    assert "not counting 1 that the agent loads itself" in project.run("list", "deliveries").stdout

@@ -27,9 +27,10 @@ def give(hook: HookCall) -> None:
         return
     sources, threshold = hook.sources, hook.settings.threshold
     loaded = hook.loaded_refs(sources.metas)
-    if not (metas := {m.file: m for m in sources.metas if not (m.withheld or m.ref in loaded)}):
+    metas = {m.file: m for m in sources.metas if not (m.withheld or m.ref in loaded)}
+    if not (metas or loaded):
         return
-    scores, trouble = _scores(hook, typed, metas)
+    scores, trouble = _scores(hook, typed, metas) if metas else ({}, "")
     matches = sorted((Match(metas[file], score) for file, score in scores.items()), key=best_first)
     with hook.sent_log() as log:
         held, log.is_noting = Holdings(log), hook.dialect.surely_hears_prompt
@@ -40,6 +41,7 @@ def give(hook: HookCall) -> None:
         reason = f"{'a' if reached else 'no'} record reached the threshold of {threshold:g}"
         reason += ", but the context has it" if reached and not given.text else ""
         reason += "; a record was edited since it was sent" if edited else ""
+        reason += f"; not counting {len(loaded):,} that the agent loads itself" if loaded else ""
         log.deliver(Moment.PROMPT, reason + trouble, given.text, given.considered)
         if scores:
             _remember(log, {metas[file].ref: score for file, score in scores.items()})
