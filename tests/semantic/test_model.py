@@ -127,7 +127,7 @@ def test_without_the_extra_words_work_and_the_remedy_is_given(machine, project):
 
     assert "3 records" in asked.stdout
     assert "photos" in searched.stdout
-    assert all('pip install ".[semantic]"' in result.stderr for result in (asked, searched))
+    assert all('--force ".[semantic]"' in result.stderr for result in (asked, searched))
 
 
 def test_while_it_is_off_a_search_loads_nothing_of_it(machine, project):

@@ -30,7 +30,8 @@ class MissingExtraError(AforeError):
     def __init__(self, error: ImportError) -> None:
         super().__init__(
             f"The extra afore[semantic] could not be loaded: {str(error).strip().rstrip('.')}.",
-            hint='In your clone of afore, and in its environment, run `pip install ".[semantic]"`.',
+            hint='In your clone of afore, run `uv tool install --force ".[semantic]"`, '
+            "or install that with pipx or pip if afore came from there.",
         )
 
 
