@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from afore.web.gate import forwarding_page
 from support.machine import clean_variables
+from support.tabs import ChromiumTab, firefox_tab
 from support.viewer import serving
 
 IN_CI = os.environ.get("CI") == "true"
@@ -51,3 +52,25 @@ def page(browser, project):
         yield tab
         context.close()
     assert not complaints
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    program = installed("firefox", "firefox-esr")
+    with firefox_tab(program, tmp_path_factory.mktemp("firefox")) as running:
+        yield running
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def tab(request, project):
+    """A signed-in tab of each browser."""
+    if request.param == "chromium":
+        yield ChromiumTab(request.getfixturevalue("page"))
+        return
+    running = request.getfixturevalue("firefox")
+    with serving(project, "--no-browser") as (_, url):
+        running.origin = url.partition("/?")[0]
+        running.goto(url)
+        running.until("document.querySelector('nav')")
+        yield running
+        running.goto("about:blank")

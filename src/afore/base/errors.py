@@ -21,5 +21,9 @@ class NotFoundError(AforeError):
     """Everything could be read, and what the request names is not there."""
 
 
+class ChangedError(AforeError):
+    """What a write is about is no longer what the person was shown."""
+
+
 class BusyError(AforeError):
     """Another process is writing what this call needs to write."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
-from afore.base.values import frozen, replace
+from afore.base.values import field, frozen, replace
 from afore.curation import linking, placing, quotes, users_words
 from afore.curation.excerpts import Excerpt, evidence_section, excerpt_from
 from afore.curation.inheriting import FROM_SUPERSEDED, inheriting, lost_guards
@@ -15,6 +15,7 @@ from afore.curation.revision import (
     Consent,
     Revision,
     Similar,
+    Written,
     cue_advice,
     evidence_advice,
     revising,
@@ -68,6 +69,8 @@ class AddedRecord:
     diff: str
     dry_run: bool
     warnings: tuple[str, ...] = ()
+    written: Written = field(default=(), repr=False, compare=False)
+    """What `undo` takes back."""
 
 
 @frozen(kw_only=True)
@@ -82,6 +85,7 @@ class _Proposal:
     collection: str | None
     relearn: bool
     quote: str | None
+    front_matter: str
     quoted: str | None = None
     words: str = ""
     """The user's own, from the prompt that is `quoted`."""
@@ -120,12 +124,16 @@ def add(  # noqa: PLR0913 - one keyword for each field of a record
     user_approved: bool = False,
     dry_run: bool = False,
     plan: str | None = None,
+    front_matter: str = "",
 ) -> AddedRecord:
     """Save `text` as a record. Its first line is the title. Each of `links` is `TYPE:ID`.
 
     `source` is the ref of an event or episode to quote, which can also supply the text and kind.
+    `front_matter` is what the file starts from, dashes included. It gives `aliases`, `created`,
+    comments and keys that afore does not know. Every other field is set from the keywords.
     """
-    drafts.refuse_secrets({"text": text, "body": body, "id": record_id})
+    drafts.refuse_secrets({"text": text, "body": body, "id": record_id, "fields": front_matter})
+    started = parse_record("", front_matter.encode()).record if front_matter else Record("", "")
     excerpt = None if source is None else excerpt_from(env, source, f"{text} {quote or ''}".strip())
     if excerpt:
         text, kind = text.strip() or excerpt.title, kind or excerpt.kind
@@ -149,16 +157,17 @@ def add(  # noqa: PLR0913 - one keyword for each field of a record
         "review_by": review_by,
     }
     values = {
-        field.name: drafts.checked_value(field, typed[field.name])
-        for field in RECORD_FIELDS
-        if field.addable and typed[field.name] is not None
+        each.name: drafts.checked_value(each, typed[each.name])
+        for each in RECORD_FIELDS
+        if each.addable and typed[each.name] is not None
     }
     record = Record(
         "" if record_id is None else checked_id(record_id),
         title,
         status=Status.CANDIDATE if candidate else Status.ACTIVE,
         links=(*typed_links, *map(linking.typed_link, drafts.distinct(links))),
-        created=env.today,
+        aliases=started.aliases,
+        created=started.created or env.today,
         **values,
     )
     drafts.refuse_secrets(values)
@@ -170,6 +179,7 @@ def add(  # noqa: PLR0913 - one keyword for each field of a record
         collection=collection,
         relearn=relearn,
         quote=quote,
+        front_matter=front_matter,
     )
     consent = Consent(user_approved=user_approved, dry_run=dry_run, plan=plan)
     # History may have to catch up, which is not done under the lock that every writer waits for.
@@ -253,7 +263,9 @@ def _save(revision: Revision, proposal: _Proposal) -> AddedRecord:
     # Two branches may each keep the title, so then the text tells their ids apart.
     keeps_title = any(folded(old.record.title) == folded(record.title) for old in olds)
     record = placing.named(record, shelf, everything, seed=proposal.body if keeps_title else "")
-    path, (data, record) = shelf.folder / f"{record.id}.md", _file(record, proposal.body)
+    for alias in record.aliases:
+        placing.named(replace(record, id=checked_id(alias)), shelf, everything)
+    path, (data, record) = shelf.folder / f"{record.id}.md", _file(record, proposal)
     revision.put(path, data, shelf)
     revision.warnings += lost_guards(record, proposal.unset, olds)
     _supersede(revision, record, shelf, olds)
@@ -280,6 +292,7 @@ def _save(revision: Revision, proposal: _Proposal) -> AddedRecord:
         diff=revision.diff,
         dry_run=revision.consent.dry_run,
         warnings=tuple(revision.warnings),
+        written=revision.written,
     )
 
 
@@ -340,9 +353,9 @@ def _kept_protection(record: Record, proposal: _Proposal) -> list[str]:
     return []
 
 
-def _file(record: Record, body: str) -> tuple[bytes, Record]:
+def _file(record: Record, proposal: _Proposal) -> tuple[bytes, Record]:
     """The file, and the record as it will be read from that."""
-    data = new_file(record, body)
+    data = new_file(record, proposal.body, proposal.front_matter)
     parsed = parse_record(record.id, data)
     if flaw := next((flaw for flaw in parsed.flaws if flaw.fatal), None):
         raise UsageError(f"The record could not be read back, and was not written. {flaw.message}")

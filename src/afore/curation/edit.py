@@ -5,7 +5,7 @@ from datetime import date
 from functools import partial
 
 from afore.base.environment import Environment
-from afore.base.errors import AforeError, UsageError
+from afore.base.errors import AforeError, ChangedError, UsageError
 from afore.base.strings import decode_saved, storable
 from afore.base.values import field, frozen, replace
 from afore.curation import linking, placing
@@ -27,7 +27,6 @@ from afore.records.catalog import Entry
 from afore.records.citations import without_stamp
 from afore.records.drafts import checked_id
 from afore.records.editing import FieldValue, set_title
-from afore.records.freshness import stamp_evidence
 from afore.records.model import (
     EVERY_RECORD,
     RECORD_FIELDS,
@@ -91,7 +90,7 @@ class RecordChanges:
         return [*drafts.distinct(getattr(self, name)), *drafts.distinct(self.added.get(name, ()))]
 
 
-def edit(
+def edit(  # noqa: PLR0913 - four say on what terms it goes ahead
     env: Environment,
     ref: str,
     changes: RecordChanges,
@@ -99,6 +98,7 @@ def edit(
     user_approved: bool = False,
     dry_run: bool = False,
     plan: str | None = None,
+    version: str | None = None,
 ) -> RevisedRecords:
     """Change one record. Every line that the changes do not concern keeps its bytes.
 
@@ -106,9 +106,10 @@ def edit(
     """
     _check_changes(changes)
     sessions = checked_sessions(env, changes.typed("evidence"))
-    consent = Consent(user_approved=user_approved, dry_run=dry_run, plan=plan)
+    consent = Consent(user_approved=user_approved, dry_run=dry_run, plan=plan, version=version)
     with revising(env, consent) as revision:
         entry = revision.entry(ref)
+        revision.require_shown(entry)
         revision.require_own(entry, "Editing")
         before = revision.record(entry)
         if changes.rewrite:
@@ -300,7 +301,7 @@ def _rebase(revision: Revision, entry: Entry, shelf: Shelf) -> None:
 
 def _rewrite(revision: Revision, entry: Entry, opened: bytes, saved: bytes) -> None:
     if revision.data(entry) != opened:
-        raise AforeError(f"{entry.path} changed while it was in the editor. Nothing was written.")
+        raise ChangedError(f"{entry.path} changed while it was in the editor. Nothing was written.")
     text = decode_saved(saved).text
     if not text.strip():
         raise AforeError("The text is empty. Nothing was written.")
@@ -330,7 +331,7 @@ def _stamp_citations(
     for cited in revision.record(entry).evidence:
         kept = sessions.get(cited, cited)
         if confirm or cited not in before.evidence:
-            [kept] = stamp_evidence(revision.env, entry.shelf, [kept])
+            kept = revision.checker.stamped(entry.shelf, kept)
         evidence.setdefault(without_stamp(kept), kept)
     if confirm and not any(cited.lower().startswith("file:") for cited in evidence):
         revision.warnings.append(f"{entry.ref} cites no file, so there is nothing to stamp.")

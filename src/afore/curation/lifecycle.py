@@ -27,9 +27,10 @@ def accept(
     user_approved: bool = False,
     dry_run: bool = False,
     plan: str | None = None,
+    version: str | None = None,
 ) -> RevisedRecords:
     """Make candidates active, and retire what they supersede."""
-    consent = Consent(user_approved=user_approved, dry_run=dry_run, plan=plan)
+    consent = Consent(user_approved=user_approved, dry_run=dry_run, plan=plan, version=version)
     with revising(env, consent) as revision:
         entries, retired = _entries(revision, refs), []
         for entry in entries:
@@ -47,7 +48,7 @@ def accept(
         return revised(revision, (revised_record(revision, e) for e in entries + retired), advice)
 
 
-def retire(  # noqa: PLR0913 - every write takes the last three
+def retire(  # noqa: PLR0913 - four say on what terms it goes ahead
     env: Environment,
     refs: str | Iterable[str],
     *,
@@ -56,11 +57,12 @@ def retire(  # noqa: PLR0913 - every write takes the last three
     user_approved: bool = False,
     dry_run: bool = False,
     plan: str | None = None,
+    version: str | None = None,
 ) -> RevisedRecords:
     """Take records out of service; their files stay. `by` is the one that replaces them all."""
     drafts.refuse_secrets({"reason": reason})
     why = " ".join(" ".join(drafts.distinct(reason or ())).split())
-    consent = Consent(user_approved=user_approved, dry_run=dry_run, plan=plan)
+    consent = Consent(user_approved=user_approved, dry_run=dry_run, plan=plan, version=version)
     with revising(env, consent) as revision:
         entries = _entries(revision, refs)
         successor = None if by is None else _successor(revision, by, entries)
@@ -116,6 +118,8 @@ def _entries(revision: Revision, refs: str | Iterable[str]) -> list[Entry]:
     entries = {entry.path: entry for entry in map(revision.entry, drafts.distinct(refs))}
     if not entries:
         raise UsageError("No record was named.")
+    for entry in entries.values():
+        revision.require_shown(entry)
     return list(entries.values())
 
 

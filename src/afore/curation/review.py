@@ -7,24 +7,47 @@ from contextlib import suppress
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.projects import Projects
+from afore.base.refs import RecordRef
 from afore.base.values import frozen
 from afore.curation.suggestions.suggest import dismissals_path
+from afore.curation.versions import record_version
 from afore.history.opening import open_history
-from afore.recall.show import ShownRecord, shown_record
+from afore.recall.show import ShownRecord, show_record, shown_record
 from afore.records.catalog import Catalog, Entry, open_catalog
+from afore.records.code_changes import CodeChange, code_changes
 from afore.records.freshness import FreshnessChecker
 from afore.records.listing import CANDIDATES
 from afore.records.model import RecordFilter, Status
 from afore.usage.deliveries import log_path
+
+DECLINED = "Declined in review."
+
+
+@frozen
+class Card:
+    """All that a person needs in order to answer for a record."""
+
+    record: ShownRecord
+    changes: tuple[CodeChange, ...]
+    version: str | None
+    """Give it to the write that answers the card, which then refuses anything else."""
 
 
 @frozen
 class Queue:
     """One page of the records that wait, the newest first."""
 
-    items: tuple[ShownRecord, ...]
+    items: tuple[Card, ...]
     total: int
     warnings: tuple[str, ...]
+
+
+def open_card(env: Environment, ref: RecordRef) -> Card:
+    """A record that is only found by its title, or in another checkout, has no version."""
+    with open_catalog(env) as catalog:
+        if entry := catalog.find(ref):
+            return _card(env, catalog, entry, ref.section)
+    return Card(show_record(env, ref), (), None)
 
 
 def candidates(env: Environment, page: slice, project: str | None = None) -> Queue:
@@ -61,8 +84,17 @@ def _queue(
     name = Projects(env).required(project).name if project else None
     entries = [entry for entry in entries if name is None or entry.shelf.project in (name, None)]
     entries.sort(key=lambda entry: entry.day, reverse=True)
-    items = tuple(shown_record(env, catalog, entry, None) for entry in entries[page])
+    items = tuple(_card(env, catalog, entry) for entry in entries[page])
     return Queue(items, len(entries), tuple(catalog.warnings))
+
+
+def _card(env: Environment, catalog: Catalog, entry: Entry, section: str | None = None) -> Card:
+    standing = FreshnessChecker(env).of(entry)
+    return Card(
+        shown_record(env, catalog, entry, section),
+        tuple(code_changes(env, entry, standing)),
+        record_version(catalog, entry, standing),
+    )
 
 
 def _stamp(path: str) -> tuple[int, int] | None:

@@ -9,17 +9,19 @@ from pathlib import Path
 
 from afore.base.checkouts import Checkout, find_checkout
 from afore.base.environment import Environment
-from afore.base.errors import AforeError, NotFoundError, UsageError
+from afore.base.errors import AforeError, ChangedError, NotFoundError, UsageError
 from afore.base.failures import record_failure
 from afore.base.git import ask_git
 from afore.base.plans import FileChange, Plan, current_bytes
 from afore.base.projects import Project, Projects
 from afore.base.refs import RecordRef, parse_ref
 from afore.base.strings import decode_saved
-from afore.base.values import frozen, replace
+from afore.base.values import field, frozen, replace
+from afore.curation.versions import require_version
 from afore.recall.show import near_names
 from afore.records.catalog import Catalog, Entry, open_catalog, with_shared
 from afore.records.editing import FieldValue, set_field
+from afore.records.freshness import FreshnessChecker
 from afore.records.kept import keep_copies
 from afore.records.listing import project_subjects
 from afore.records.model import RECORD_FIELDS, Kind, LinkType, Record, Status, Store
@@ -44,6 +46,9 @@ _PROJECTS = "the project's"
 _MOST_NAMED = 3
 _FEWEST_NEW_TERMS = 2
 
+Written = tuple[tuple[Path, bytes | None, bytes | None], ...]
+"""Each file of a write, before and after. Plain values, since public results hold them."""
+
 
 @frozen(kw_only=True)
 class Consent:
@@ -53,6 +58,8 @@ class Consent:
     dry_run: bool = False
     plan: str | None = None
     """The id that a preview printed. Any other plan is refused."""
+    version: str | None = None
+    """That of the record as it was shown. Any other is refused."""
 
 
 class Revision:
@@ -72,6 +79,8 @@ class Revision:
         self.consent = consent
         self.author = author_of(env, user_approved=consent.user_approved)
         self.warnings = warnings
+        self.checker = FreshnessChecker(env)
+        """It reads a file once, so the code that is stamped is the code that was checked."""
         self._changes: dict[Path, FileChange] = {}
 
     def entry(self, written: str | RecordRef) -> Entry:
@@ -100,6 +109,10 @@ class Revision:
 
     def original(self, entry: Entry) -> bytes:
         return self._change(entry.path).before or b""
+
+    def require_shown(self, entry: Entry) -> None:
+        if (shown := self.consent.version) is not None:
+            require_version(self.catalog, entry, self.checker.of(entry), shown)
 
     def require_sound(self, entry: Entry) -> None:
         flaws = parse_record(entry.record.id, self.data(entry)).flaws
@@ -171,6 +184,10 @@ class Revision:
         return Plan(tuple(sorted(changes, key=lambda change: change.after is None)))
 
     @property
+    def written(self) -> Written:
+        return tuple((change.path, change.before, change.after) for change in self.plan.changes)
+
+    @property
     def diff(self) -> str:
         return mask(self.plan.diff(self.checkout.root if self.checkout else None))
 
@@ -211,7 +228,7 @@ def revising(env: Environment, consent: Consent) -> Iterator[Revision]:
         yield revision
         plan = revision.plan
         if consent.plan is not None and consent.plan.strip().lower() != plan.id:
-            raise AforeError(
+            raise ChangedError(
                 f"This write is now plan {plan.id}, not {consent.plan}. Nothing was written.",
                 hint="Preview it again, to see what it would do now.",
             )
@@ -246,6 +263,8 @@ class RevisedRecords:
     diff: str
     dry_run: bool
     warnings: tuple[str, ...]
+    written: Written = field(default=(), repr=False, compare=False)
+    """What `undo` takes back."""
 
 
 @frozen
@@ -263,7 +282,7 @@ def revised_record(revision: Revision, entry: Entry) -> RevisedRecord:
         parse_record(entry.record.id, data)
         for data in (revision.original(entry), revision.data(entry))
     )
-    names = (field.name for field in RECORD_FIELDS)
+    names = (each.name for each in RECORD_FIELDS)
     changed = [n for n in names if getattr(before.record, n) != getattr(after.record, n)]
     if revision.is_changed(entry) and not changed:
         changed.append("text")
@@ -284,6 +303,7 @@ def revised(
         diff=revision.diff,
         dry_run=revision.consent.dry_run,
         warnings=tuple(revision.warnings),
+        written=revision.written,
     )
 
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from afore.base.checkouts import STORE_FOLDER, find_checkout
 from afore.base.environment import Environment
-from afore.base.errors import UsageError
+from afore.base.errors import ChangedError, UsageError
 from afore.base.refs import SessionRef
 from afore.base.strings import decode_saved, storable
 from afore.base.values import field, frozen, replace
+from afore.curation.versions import version_of
 from afore.forgetting.leftovers import Leftover, find_leftovers
 from afore.forgetting.sought import Sought, sought_lines, sought_phrase
 from afore.history.capture.exclusions import Exclusions
@@ -83,10 +84,17 @@ class HistoryForgetting:
     warnings: tuple[str, ...]
     left: tuple[Leftover, ...] | None = field(default=None, kw_only=True)
     """Where a search after the erasure still found its words. None if there was no search."""
+    plan: str = field(default="", kw_only=True, repr=False, compare=False)
+    """Given back with `apply`, it refuses to erase anything but what this preview listed."""
 
 
 def forget_history(
-    env: Environment, unwanted: UnwantedHistory, *, apply: bool = False, user_approved: bool = False
+    env: Environment,
+    unwanted: UnwantedHistory,
+    *,
+    apply: bool = False,
+    user_approved: bool = False,
+    plan: str | None = None,
 ) -> HistoryForgetting:
     """Work out what would go; with `apply`, erase it and keep it from being stored again."""
     check_unwanted(unwanted)
@@ -100,6 +108,9 @@ def forget_history(
         project = history.scope(unwanted.project).project if unwanted.project else None
     with erasing(env, parts, unwanted.phrase) as erasure:
         remains, unfinished = _remains(env, erasure, unwanted), []
+        planned = version_of(erasure.losses)
+        if plan not in (None, planned):
+            raise ChangedError("History has changed since the preview. Nothing was erased.")
         if apply:
             pause_logging(env)
             erase_project_uses(env, project.ids if project else ())
@@ -118,6 +129,7 @@ def forget_history(
         captured_again=captured_again,
         warnings=tuple(warnings),
         left=left,
+        plan=planned,
     )
 
 

@@ -15,6 +15,7 @@ from afore.base.values import field, frozen, replace
 from afore.curation import linking
 from afore.curation.lifecycle import keep_retired
 from afore.curation.revision import Consent, Revision, revising
+from afore.curation.suggestions.suggest import dismiss_recorded
 from afore.forgetting.leftovers import Leftover, find_leftovers
 from afore.forgetting.sought import sought_lines
 from afore.history.redaction import holds, tombstones_for
@@ -122,6 +123,12 @@ def forget_records(
         bodies = [revision.catalog.read(entry).body for entry in entries]
         erase_record_uses(env, {n for record in going for n in (record.id, *record.aliases)})
     result = _scrubbed(env, result)
+    if result.mode is not ForgetMode.PURGE:
+        try:
+            dismiss_recorded(env, entries, bodies)
+        except AforeError as error:  # The records are gone, and must not seem to have stayed.
+            warning = f"What it quoted may be suggested again: {error.message}"
+            result = replace(result, warnings=(*result.warnings, warning))
     if unwanted.phrase:
         return result  # That search waits until history has lost the phrase too.
     sought = sought_lines(bodies, titles=(each.title for each in going))

@@ -22,10 +22,28 @@ _BARE = re.compile(r"[^\W\d](?:[\w./ -]*[\w./-])?")
 _NO_FOLDING = 10**9
 
 
-def new_file(record: Record, body: str = "") -> bytes:
-    """The file of a record. Its summary is read from `body`, the text below the title."""
-    text = _front_matter_of(record) + _heading(record.title) + "\n" + _below_title(body)
-    return storable(text).encode()
+def new_file(record: Record, body: str = "", front_matter: str = "") -> bytes:
+    """The file of a record. Its summary is read from `body`, the text below the title.
+
+    Of `front_matter`, which a person typed, only what differs from the record is changed.
+    """
+    header = front_matter or _front_matter_of(record)
+    data = storable(header + _heading(record.title) + "\n" + _below_title(body)).encode()
+    return _with_fields_of(record, data) if front_matter else data
+
+
+def _with_fields_of(record: Record, data: bytes) -> bytes:
+    typed = parse_record(record.id, data).record
+    for field in RECORD_FIELDS:
+        value = getattr(record, field.name)
+        if field.type is FieldType.PROSE or value == getattr(typed, field.name):
+            continue
+        if field.type is FieldType.LINKS:
+            for kind in dict.fromkeys(link.type for link in (*typed.links, *value)):
+                data = set_links(data, kind, [link.target for link in value if link.type is kind])
+        else:
+            data = set_field(data, field.name, value or None)
+    return data
 
 
 def set_field(data: bytes, key: str, value: FieldValue | None) -> bytes:

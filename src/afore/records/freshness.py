@@ -78,6 +78,15 @@ class Standing:
         worst = (each for each in self.citations if each.freshness is self.freshness)
         return next(worst).observation if self.freshness.is_stale else None
 
+    @property
+    def unconfirmed(self) -> list[CitationStanding]:
+        """What makes a record stale, and the citations that confirming would give a first stamp."""
+        return [
+            seen
+            for seen in (self.citations if self.freshness.is_stale else ())
+            if seen.freshness.is_stale or (seen.freshness is Freshness.UNCHECKED and seen.file)
+        ]
+
 
 class FreshnessChecker:
     """Reads each file and asks git each question once. Keep it for one request."""

@@ -14,7 +14,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from afore.base.environment import Environment
-from afore.base.errors import AforeError, NotFoundError, UsageError
+from afore.base.errors import AforeError, ChangedError, NotFoundError, UsageError
 from afore.base.failures import explained
 from afore.history.model import DamagedArchiveError
 from afore.web import reading, writing
@@ -47,6 +47,7 @@ WRITES: dict[str, Page] = {
     "/dismiss": writing.dismiss_item,
     "/confirm": writing.confirm_record,
     "/retire": writing.retire_record,
+    "/undo": writing.undo_write,
     "/edit": writing.save_record,
     "/reword": writing.save_suggestion,
     "/forget": writing.forget,
@@ -81,12 +82,13 @@ def _route(site: Site, method: str, path: str, page: Page) -> Route:
 
 def _answer(visit: Visit, page: Page) -> Response:
     is_write = visit.request.method == "POST"
-    if is_write and not is_same(visit.form.get("proof"), visit.proof):
-        refusal = "This form is not from this run of the viewer. Nothing was written."
-        return visit.failed(AforeError(refusal, hint="Reload the page."), 403)
     try:
+        if is_write and not is_same(visit.form.get("proof"), visit.proof):
+            return writing.refuse_unproven(visit)
         visit.enter_scope()
         return page(visit)
+    except ChangedError as error:
+        return writing.refuse_changed(visit, error)
     except Exception as error:  # noqa: BLE001 - the user never gets a traceback
         return visit.failed(explained(visit.env, "web", error), _status(error, is_write=is_write))
 

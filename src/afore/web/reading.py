@@ -12,6 +12,7 @@ from afore.base.environment import Environment
 from afore.base.errors import AforeError, NotFoundError, UsageError
 from afore.base.projects import Project, Projects
 from afore.base.refs import RecordRef, RunRef, SessionRef, parse_ref
+from afore.curation.review import open_card
 from afore.delivery.listing import list_deliveries
 from afore.health.doctor import doctor
 from afore.health.stats import stats
@@ -21,7 +22,6 @@ from afore.history.timeline import SessionPage, TimelineEvent, show_session
 from afore.recall.hits import HitSource, SearchFilter
 from afore.recall.in_commits import show_commit
 from afore.recall.search import search
-from afore.recall.show import show_record
 from afore.recall.why import DEFAULT_LIMIT, why
 from afore.records.listing import list_records
 from afore.records.model import LIVE, Kind, RecordFilter, Status
@@ -135,7 +135,8 @@ def record(visit: Visit) -> Response:
     ref = parse_ref(visit.subject)
     if not isinstance(ref, RecordRef):
         raise UsageError(f"{ref} is not a record.")
-    shown = show_record(visit.env, ref)
+    card = open_card(visit.env, ref)
+    shown = card.record
     try:
         project = visit.absent_project
         logged = list_deliveries(visit.env, record=shown.ref, project=project, limit=_LATEST)
@@ -145,6 +146,7 @@ def record(visit: Visit) -> Response:
     return visit.page(
         "record.html",
         record=shown,
+        card=card,
         boxes=link_picture(shown),
         deliveries=logged,
         warnings=warnings,

@@ -19,6 +19,7 @@ from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.projects import Project, Projects
 from afore.base.refs import RecordRef, SessionRef, commit_id, parse_ref
+from afore.base.values import frozen
 from afore.curation.review import memory_version
 from afore.records.writes import home_of
 from afore.web.gate import Keys
@@ -28,10 +29,41 @@ from afore.web.templating import load_templates
 Choice = TypeVar("Choice", bound=StrEnum)
 
 _EVERYWHERE = "*"
-_NOTICES_KEPT = 20
-_PASSING = ("token", "said", "wait")
+_MOST_KEPT = 100
+_PASSING = ("token", "said", "wait", "open", "shut")
+"""Parameters that no link from the page inherits."""
+QUEUES = ("candidates", "suggestions", "stale")
+_PAGING = ("offset", "limit", "at", *QUEUES)
+_LISTS = {
+    "record": "/records",
+    "edit": "/records",
+    "session": "/sessions",
+    "event": "/sessions",
+    "reword": "/review",
+    "run": "/runs",
+    "commit": "/",
+    "forget": "/",
+}
+"""For each page about one thing of one project, where the like of it is found."""
 
 Value = TypeVar("Value")
+
+
+@frozen
+class Notice:
+    """What a write did."""
+
+    text: str
+    undo: str | None
+    """Its key in `Site.undos`."""
+
+
+@frozen
+class Undo:
+    """How to take a write back, and the page to show then."""
+
+    action: Callable[[], None]
+    url: str
 
 
 class Site:
@@ -42,8 +74,9 @@ class Site:
         self.keys = keys
         self.templates = load_templates()
         self.slow_parts = SlowParts()
-        self.notices: dict[str, str] = {}
+        self.notices: dict[str, Notice] = {}
         """What a write did, for the next page. Kept here, so that no link can put words in it."""
+        self.undos: dict[str, Undo] = {}
 
 
 class Visit:
@@ -92,6 +125,19 @@ class Visit:
     def given(self) -> set[str]:
         """The names of the parameters that have a value."""
         return {name for name, value in self.request.query_params.items() if value}
+
+    @property
+    def filters(self) -> dict[str, str]:
+        """What the address asks for, less the page of the answer that it is on."""
+        given = self.request.query_params.items()
+        return {name: value for name, value in given if value and name not in _PASSING + _PAGING}
+
+    @property
+    def in_any_project(self) -> str:
+        """The path to which the menu of projects leads."""
+        path = self.request.scope["path"]
+        is_page = self.request.method == "GET" and "endpoint" in self.request.scope
+        return _LISTS.get(path.split("/")[1], path if is_page else "/")
 
     def short(self, path: Path | str) -> str:
         """A path from `~`, if it is in the home folder."""
@@ -142,21 +188,29 @@ class Visit:
         text = self.site.templates.get_template(template).render(values, visit=self, notice=notice)
         return HTMLResponse(text.encode("utf-8", "replace"), status)
 
-    def done(self, notice: str, url: str) -> Response:
-        """After a write: say what it did, at `url`."""
-        notices, key = self.site.notices, secrets.token_hex(4)
-        for old in list(notices)[:-_NOTICES_KEPT]:
-            notices.pop(old, None)
-        notices[key] = notice
-        self.site.slow_parts.clear()
-        url = url.partition("#")[0]
-        url += f"{'&' if '?' in url else '?'}said={key}"
+    def done(
+        self, text: str, url: str, undo: Callable[[], None] | None = None, **more: object
+    ) -> Response:
+        """After a write: say what it did, at `url`. A script that asks for JSON gets `more` too."""
+        site, url = self.site, url.partition("#")[0]
+        notice = Notice(text, _keep(site.undos, Undo(undo, url)) if undo else None)
+        site.slow_parts.clear()
+        url += f"{'&' if '?' in url else '?'}said={_keep(site.notices, notice)}"
         if self.request.headers.get("accept") == "application/json":
-            return JSONResponse({"notice": notice, "next": url})
+            html = site.templates.get_template("notice.html").render(visit=self, notice=notice)
+            return JSONResponse({"notice": text, "next": url, "html": html, **more})
         return RedirectResponse(url, 303)
 
     def failed(self, error: AforeError, status: int) -> Response:
         return self.page("error.html", status, error=error, status=status)
+
+
+def _keep(kept: dict[str, Value], value: Value) -> str:
+    """Add to the latest values, under a new key."""
+    for old in list(kept)[:-_MOST_KEPT]:
+        kept.pop(old, None)
+    kept[key := secrets.token_hex(4)] = value
+    return key
 
 
 class Parts:

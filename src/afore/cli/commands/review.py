@@ -15,7 +15,7 @@ from afore.cli.editor import from_editor
 from afore.curation.digest import DEFAULT_BUDGET, digest
 from afore.curation.edit import RecordChanges, edit, file_of
 from afore.curation.lifecycle import accept, retire
-from afore.curation.review import candidates
+from afore.curation.review import DECLINED, Card, candidates
 from afore.curation.suggestions.suggest import (
     accept_reworded,
     accept_suggestion,
@@ -24,7 +24,6 @@ from afore.curation.suggestions.suggest import (
     suggest,
 )
 from afore.curation.suggestions.wording import Suggestion
-from afore.recall.show import ShownRecord
 from afore.records.listing import CANDIDATES, list_records
 from afore.render.curation import (
     render_added,
@@ -158,15 +157,13 @@ def _review_all(console: Console, limit: int | None) -> None:
     for warning in (*waiting.warnings, *suggestions.warnings):
         console.warn(warning)
     if waiting.items or suggestions.items:
-        queue: list[ShownRecord | Suggestion] = [*waiting.items, *suggestions.items]
+        queue: list[Card | Suggestion] = [*waiting.items, *suggestions.items]
         _review(console, queue[:limit], with_projects=not suggestions.scope)
     else:
         console.print("No candidate or suggestion awaits review.")
 
 
-def _review(
-    console: Console, items: Sequence[ShownRecord | Suggestion], *, with_projects: bool
-) -> None:
+def _review(console: Console, items: Sequence[Card | Suggestion], *, with_projects: bool) -> None:
     """Each answer is written at once, so leaving early loses none."""
     answers: Counter[_Key] = Counter()
     for number, item in enumerate(items, 1):
@@ -174,7 +171,7 @@ def _review(
         text = (
             render_suggestion(item, style, with_project=with_projects)
             if isinstance(item, Suggestion)
-            else render_candidate(item, style)
+            else render_candidate(item.record, style)
         )
         console.print(f"{style.paint(f'{number}/{len(items)}', 'bold')}  {text}")
         key = _settle(console, item)
@@ -187,7 +184,7 @@ def _review(
     console.print(f"{accepted} accepted, {dismissed} dismissed, {left} left.")
 
 
-def _settle(console: Console, item: ShownRecord | Suggestion) -> _Key:
+def _settle(console: Console, item: Card | Suggestion) -> _Key:
     """Ask until an answer has been carried out."""
     while (key := _ask(console)) not in (_Key.SKIP, _Key.QUIT):
         try:
@@ -225,13 +222,14 @@ def _answer_suggestion(console: Console, suggestion: Suggestion, key: _Key) -> N
         console.report(accept_suggestion(console.env, suggestion), render_added)
 
 
-def _answer_candidate(console: Console, candidate: ShownRecord, key: _Key) -> None:
-    env, ref = console.env, candidate.ref
+def _answer_candidate(console: Console, card: Card, key: _Key) -> None:
+    env, ref = console.env, card.record.ref
     if key is _Key.DISMISS:
-        console.report(retire(env, ref, reason="Declined in review."), render_revised)
-        return
-    if key is _Key.EDIT:
+        console.report(retire(env, ref, reason=DECLINED, version=card.version), render_revised)
+    elif key is _Key.EDIT:
         opened = file_of(env, ref)
         with from_editor(env, opened, dry_run=False) as saved:
             edit(env, ref, RecordChanges(rewrite=(opened, saved)))
-    console.report(accept(env, ref), render_revised)
+        console.report(accept(env, ref), render_revised)
+    else:
+        console.report(accept(env, ref, version=card.version), render_revised)

@@ -82,8 +82,7 @@ class Settled:
         for entry in self._citing.get(ref, ()):
             lines = self._catalog.read(entry).body.split("\n")
             quoted = terms(" ".join(line for line in lines if line.startswith(">")))
-            said = terms(text)
-            if is_alone or not quoted or len(said & quoted) >= _QUOTED_SHARE * len(said):
+            if is_alone or not quoted or is_quoted(text, quoted):
                 return True
         return False
 
@@ -116,6 +115,11 @@ class Settled:
     @cached_property
     def _gists(self) -> list[frozenset[str]]:
         return list(map(terms, self._texts))
+
+
+def is_quoted(text: str, quoted: frozenset[str]) -> bool:
+    said = terms(text)
+    return len(said & quoted) >= _QUOTED_SHARE * len(said)
 
 
 def _sentences_of(file: InstructionFile) -> list[str]:

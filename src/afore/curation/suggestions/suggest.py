@@ -3,33 +3,35 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from afore.base.checkouts import Checkout, find_checkout
 from afore.base.environment import Environment
-from afore.base.errors import AforeError, UsageError
+from afore.base.errors import AforeError, ChangedError, UsageError
 from afore.base.files import make_private_folder, replace_file
 from afore.base.locks import exclusive
 from afore.base.projects import Project
 from afore.base.strings import decode_saved
-from afore.base.values import frozen
+from afore.base.values import field, frozen
 from afore.curation.add import AddedRecord, add
 from afore.curation.quotes import checked_sessions
 from afore.curation.suggestions.findings import Finding
 from afore.curation.suggestions.lessons import lessons_in
 from afore.curation.suggestions.reverts import rejections_in
 from afore.curation.suggestions.rules import rules_in
-from afore.curation.suggestions.settled import Settled
+from afore.curation.suggestions.settled import Settled, is_quoted
 from afore.curation.suggestions.wording import Suggestion, Wording
 from afore.history.opening import History, Scope, open_history
 from afore.records import drafts
-from afore.records.catalog import open_catalog
+from afore.records.catalog import Entry, open_catalog
 from afore.records.drafts import split_text
 from afore.records.editing import new_file
 from afore.records.instruction_files import instruction_files
-from afore.records.model import Record, Store, inherited_values
+from afore.records.model import Record, Status, Store, inherited_values
 from afore.records.parsing import parse_record
 from afore.records.writes import author_of
+from afore.text.words import terms
 
 FORMAT = 1
 
@@ -61,6 +63,8 @@ class DismissedSuggestions:
 
     ids: tuple[str, ...]
     dry_run: bool
+    written: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    """What `restore_suggestions` takes back."""
 
 
 def suggest(
@@ -87,7 +91,7 @@ def suggest(
     return Suggestions(items[:limit], len(items), scope.name, tuple(dict.fromkeys(warnings)))
 
 
-def accept_suggestion(  # noqa: PLR0913 - three say on what terms it goes ahead
+def accept_suggestion(  # noqa: PLR0913 - four say on what terms it goes ahead
     env: Environment,
     suggestion: Suggestion | str,
     *,
@@ -96,10 +100,12 @@ def accept_suggestion(  # noqa: PLR0913 - three say on what terms it goes ahead
     user_approved: bool = False,
     dry_run: bool = False,
     plan: str | None = None,
+    version: str | None = None,
+    front_matter: str = "",
 ) -> AddedRecord:
     """Write its record, with its quotes, in its project. `text` and `fields` are edits to it."""
     author_of(env, user_approved=user_approved).require_trust("Accepting a suggestion")
-    [chosen] = _looked_up(env, [suggestion])
+    [chosen] = _looked_up(env, [suggestion], version)
     fields = fields or Record("", "", kind=chosen.kind, paths=chosen.paths)
     # A guard field that the draft leaves at its default may come from a record that it supersedes.
     values = inherited_values(fields)
@@ -114,9 +120,11 @@ def accept_suggestion(  # noqa: PLR0913 - three say on what terms it goes ahead
         links=[f"{link.type}:{link.target}" for link in fields.links],
         evidence=(*chosen.cited, *fields.evidence),
         store=_store(chosen),
+        candidate=fields.status is Status.CANDIDATE,
         user_approved=user_approved,
         dry_run=dry_run,
         plan=plan,
+        front_matter=front_matter,
     )
 
 
@@ -126,13 +134,47 @@ def dismiss_suggestions(
     *,
     user_approved: bool = False,
     dry_run: bool = False,
+    version: str | None = None,
 ) -> DismissedSuggestions:
     """Never suggest these again, in these words or in others that are grouped with them."""
     author_of(env, user_approved=user_approved).require_trust("Dismissing a suggestion")
-    chosen = _looked_up(env, [suggestions] if isinstance(suggestions, str) else list(suggestions))
-    if not dry_run:
-        _add_dismissals(env, (name for suggestion in chosen for name in suggestion.ids))
-    return DismissedSuggestions(drafts.distinct(suggestion.id for suggestion in chosen), dry_run)
+    given = [suggestions] if isinstance(suggestions, str) else list(suggestions)
+    chosen = _looked_up(env, given, version)
+    added = frozenset[str]() if dry_run else _add_dismissals(env, chosen)
+    return DismissedSuggestions(drafts.distinct(each.id for each in chosen), dry_run, added)
+
+
+def restore_suggestions(env: Environment, written: frozenset[str]) -> None:
+    """Take back one dismissal."""
+    with _changing_dismissals(env) as ids:
+        if not written <= ids:
+            raise AforeError("That dismissal has changed since then. Nothing was undone.")
+        ids.difference_update(written)
+
+
+def dismiss_recorded(env: Environment, entries: Sequence[Entry], bodies: Sequence[str]) -> None:
+    """Dismiss what these records, which are forgotten by now, had settled by quoting it.
+
+    A guard knows a record by its title, and that may be in other words than the suggestion's.
+    """
+    quoted = [
+        (cited, terms(body))
+        for entry, body in zip(entries, bodies, strict=True)
+        for cited in entry.record.evidence
+        if cited.startswith(("session:", "commit:"))
+    ]
+    is_global = any(entry.shelf.store is Store.GLOBAL for entry in entries)
+    returned = [
+        suggestion
+        for suggestion in (suggest(env, all_projects=is_global).items if quoted else ())
+        if any(
+            quote.ref == cited and is_quoted(quote.text, words)
+            for quote in suggestion.quotes
+            for cited, words in quoted
+        )
+    ]
+    if returned:
+        _add_dismissals(env, returned)
 
 
 def draft_file(suggestion: Suggestion) -> bytes:
@@ -148,7 +190,20 @@ def accept_reworded(env: Environment, suggestion: Suggestion | str, saved: bytes
         raise UsageError(f"{parsed.flaws[0].message} Nothing was written.")
     if not parsed.body.strip():
         raise UsageError("The text is empty. Nothing was written.")
-    return accept_suggestion(env, suggestion, text=parsed.body, fields=parsed.record)
+    fields = parsed.record
+    if fields.status is Status.RETIRED or fields.retired_reason:
+        raise UsageError(
+            "A new record is active or a candidate, and cannot be retired. Nothing was written.",
+            hint="Change that field, or dismiss the suggestion.",
+        )
+    if fields.origin not in (None, author_of(env, user_approved=False).origin):
+        raise UsageError(
+            "`origin` says who added the record, and afore fills it in. Nothing was written.",
+            hint="Remove that line.",
+        )
+    text = decode_saved(saved).text
+    header = text[: len(text) - len(parsed.body)]
+    return accept_suggestion(env, suggestion, text=parsed.body, fields=fields, front_matter=header)
 
 
 def _unsettled(
@@ -192,12 +247,20 @@ def _store(suggestion: Suggestion) -> Store | None:
     return Store.GLOBAL
 
 
-def _looked_up(env: Environment, given: Sequence[Suggestion | str]) -> list[Suggestion]:
+def _looked_up(
+    env: Environment, given: Sequence[Suggestion | str], version: str | None
+) -> list[Suggestion]:
+    """What is written is made from these very values, so their version needs no lock."""
     names = [name for name in given if isinstance(name, str)]
     offered = suggest(env).items if names else ()
     if not all(_called(env, name, offered) for name in names):
         offered += suggest(env, all_projects=True).items
-    return [_only(env, one, offered) if isinstance(one, str) else one for one in given]
+    if version and not all(_called(env, name, offered) for name in names):
+        raise ChangedError("That suggestion is no longer open. Nothing was written.")
+    found = [_only(env, one, offered) if isinstance(one, str) else one for one in given]
+    if version and any(one.version != version for one in found):
+        raise ChangedError("That suggestion has changed since it was shown. Nothing was written.")
+    return found
 
 
 def _called(env: Environment, written: str, offered: Sequence[Suggestion]) -> list[Suggestion]:
@@ -246,8 +309,18 @@ def _read_dismissals(env: Environment) -> frozenset[str]:
         ) from error
 
 
-def _add_dismissals(env: Environment, ids: Iterable[str]) -> None:
+def _add_dismissals(env: Environment, suggestions: Iterable[Suggestion]) -> frozenset[str]:
+    """Returns the ids that are new."""
+    with _changing_dismissals(env) as ids:
+        added = frozenset(name for suggestion in suggestions for name in suggestion.ids) - ids
+        ids.update(added)
+    return added
+
+
+@contextmanager
+def _changing_dismissals(env: Environment) -> Iterator[set[str]]:
     with exclusive(env.afore_home, "dismissals", wait=_WAIT_SECONDS):
-        saved = {"version": FORMAT, "ids": sorted({*_read_dismissals(env), *ids})}
+        yield (ids := set(_read_dismissals(env)))
+        saved = {"version": FORMAT, "ids": sorted(ids)}
         make_private_folder(env.afore_home)
         replace_file(dismissals_path(env), json.dumps(saved, indent=1).encode() + b"\n")

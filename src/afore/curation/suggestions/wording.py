@@ -10,6 +10,7 @@ from pathlib import Path
 from afore.base.values import field, frozen
 from afore.curation.excerpts import Quote, shareable
 from afore.curation.suggestions.remarks import Remark
+from afore.curation.versions import version_of
 from afore.history.failures.reports import EpisodeBrief, short_path
 from afore.history.model import Session
 from afore.history.opening import History
@@ -63,6 +64,11 @@ class Suggestion:
     """One for each quote. Any of them names the suggestion, whose own is the earliest."""
     root: Path | None = field(repr=False)
     """The checkout that its record goes to."""
+
+    @property
+    def version(self) -> str:
+        """Its id lasts while later sessions change its words, its quotes and its paths."""
+        return version_of(self.draft, self.body, self.kind, self.paths, self.reversal)
 
 
 class Wording:

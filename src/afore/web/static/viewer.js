@@ -1,4 +1,5 @@
-// Every page works without this file. It adds the theme, live search, keys and answers in place.
+// Every page works without this file. It adds the theme, live search, keys, answers in place,
+// and memory of unsaved text and of the place in a page.
 "use strict";
 
 const root = document.documentElement;
@@ -7,6 +8,8 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 const TYPING_PAUSE = 140;
 const TOAST_TIME = 7000;
+const SCROLL_PAUSE = 120;
+const DRAFT_LIFE = 14 * 24 * 3600 * 1000;
 
 // This runs before the page is drawn, so the other theme never flashes.
 root.classList.add("scripted");
@@ -34,19 +37,28 @@ function sayUnreachable(error) {
   if (error.name !== "AbortError") say("The viewer did not answer. Is afore web running?", true);
 }
 
-// Fetch a page, and put its elements with these ids in place of ours.
-async function swap(url, ids, signal) {
+// Null if the viewer did not answer.
+async function load(url, signal) {
   try {
-    const page = parse(await (await fetch(url, { signal })).text());
-    for (const id of ids) {
-      const ours = document.getElementById(id);
-      ours.replaceWith(page.getElementById(id) ?? standIn(ours, page));
-    }
-    return page;
+    return parse(await (await fetch(url, { signal })).text());
   } catch (error) {
     sayUnreachable(error);
     return null;
   }
+}
+
+// Put a page's elements with these ids in place of ours.
+function adopt(page, ids) {
+  for (const id of ids) {
+    const ours = document.getElementById(id);
+    ours.replaceWith(page.getElementById(id) ?? standIn(ours, page));
+  }
+}
+
+async function swap(url, ids, signal) {
+  const page = await load(url, signal);
+  if (page) adopt(page, ids);
+  return page;
 }
 
 function standIn(ours, page) {
@@ -58,6 +70,68 @@ function standIn(ours, page) {
 function loadPending() {
   const pending = all("[data-pending]");
   if (pending.length) swap(pending[0].dataset.pending, pending.map((p) => p.closest("[id]").id));
+}
+
+// The address. Whatever changes a page in place is written there, for Back, reload and links.
+
+function changeAddress(change) {
+  const url = new URL(location);
+  change(url);
+  if (url.href !== location.href) history.replaceState(history.state, "", url);
+}
+
+const listed = (name) => new URL(location).searchParams.get(name)?.split(".") ?? [];
+
+function setListed(name, id, isListed) {
+  const ids = [...listed(name).filter((each) => each !== id), ...(isListed ? [id] : [])];
+  changeAddress(({ searchParams }) =>
+    ids.length ? searchParams.set(name, ids.join(".")) : searchParams.delete(name),
+  );
+}
+
+// `open` and `shut` name the parts that are not as the server sent them.
+function noteFold(fold) {
+  const [now, before] = fold.open ? ["open", "shut"] : ["shut", "open"];
+  if (listed(before).includes(fold.id)) setListed(before, fold.id, false);
+  else setListed(now, fold.id, true);
+}
+
+async function followInPlace(link) {
+  if (!(await swap(link.href, [link.dataset.swap]))) return;
+  if ("moves" in link.dataset) history.replaceState(null, "", link.href);
+  else setListed("open", link.dataset.swap, true);
+}
+
+// The first event that is in view, or none at the top of the page.
+function placeInView() {
+  const top = parseFloat(getComputedStyle(root).scrollPaddingTop);
+  const events = all(".timeline [data-item] > [id]");
+  if (!events.length || events[0].getBoundingClientRect().top > top) return "";
+  return events.find((event) => event.getBoundingClientRect().bottom > top)?.id ?? "";
+}
+
+let scrollTimer;
+function notePlaceSoon() {
+  clearTimeout(scrollTimer);
+  scrollTimer = setTimeout(() => changeAddress((url) => (url.hash = placeInView())), SCROLL_PAUSE);
+}
+
+function keepPlace(link) {
+  const place = location.hash.slice(1);
+  const url = new URL(link.href);
+  if (/^e\d+$/.test(place)) url.searchParams.set("at", (url.hash = place).slice(1));
+  link.href = url;
+}
+
+async function restorePlace() {
+  const [open, shut, place] = [listed("open"), listed("shut"), location.hash.slice(1)];
+  for (const fold of all("details[id]")) {
+    if (open.includes(fold.id) || shut.includes(fold.id)) fold.open = open.includes(fold.id);
+  }
+  const cut = all("a[data-swap]").filter((link) => open.includes(link.dataset.swap));
+  await Promise.all(cut.map((link) => swap(link.href, [link.dataset.swap])));
+  if (open.length || shut.length) document.getElementById(place)?.scrollIntoView();
+  if (one(".timeline")) addEventListener("scroll", notePlaceSoon, { passive: true });
 }
 
 // Search as you type
@@ -73,30 +147,40 @@ function searchSoon(form, pause) {
     const url = `${form.getAttribute("action")}?${query}`;
     searching = new AbortController();
     history.replaceState(null, "", url);
+    carryToOtherProjects(query);
     const page = await swap(url, [form.dataset.live], searching.signal);
-    if (!page) return;
-    document.title = page.title;
-    const tools = one(".tools form", page);
-    if (tools) one(".tools form")?.replaceWith(tools); // It carries the query to another project.
+    if (page) document.title = page.title;
   }, pause);
+}
+
+function carryToOtherProjects(query) {
+  const menu = one(".tools form");
+  if (!menu) return;
+  for (const old of all("[type=hidden]", menu)) old.remove();
+  for (const [name, value] of query) {
+    const field = Object.assign(document.createElement("input"), { type: "hidden", name, value });
+    if (name !== "scope") menu.append(field);
+  }
 }
 
 // Writes. A refusal leaves the page, and whatever was typed, as it is.
 
-async function post(form) {
-  const item = form.closest("[data-queue] [data-item]");
-  const busy = item ?? form;
+async function post(form, button) {
+  const card = form.closest("[data-card]");
+  const busy = card ?? form;
   if (busy.ariaBusy === "true") return;
   busy.ariaBusy = "true";
+  const sent = new FormData(form, button);
   try {
-    const body = new URLSearchParams(new FormData(form));
-    const headers = { Accept: "application/json" };
+    const [body, headers] = [new URLSearchParams(sent), { Accept: "application/json" }];
     const response = await fetch(form.action, { method: "POST", body, headers });
-    if (!response.ok) return showRefusal(form, parse(await response.text()));
-    const done = await response.json();
-    if (item) return await settle(item, done.notice);
-    delete form.dataset.unsaved;
-    location.assign(done.next);
+    if (!response.ok) showRefusal(form, parse(await response.text()));
+    else if (card) settle(card, form, await response.json());
+    else if (form.id === "editor") await finishSaving(form, sent, await response.json());
+    else {
+      if (form.dataset.forgets) localStorage.removeItem(form.dataset.forgets);
+      location.assign((await response.json()).next);
+    }
   } catch (error) {
     sayUnreachable(error);
   } finally {
@@ -105,28 +189,131 @@ async function post(form) {
 }
 
 function showRefusal(form, page) {
-  const editor = one("#editor", page);
-  if (!editor) return say(problemIn(page), true);
-  one("textarea", editor).value = one("textarea", form).value;
-  form.replaceWith(editor);
-  one("#problem").scrollIntoView({ block: "nearest" });
-  one("textarea", editor).focus({ preventScroll: true });
+  if (one("#editor", page)) {
+    adopt(page, AROUND_TEXT);
+    one("#problem").scrollIntoView({ block: "nearest" });
+    form.elements.text.focus({ preventScroll: true });
+  } else if (one("#changed", page)) replaceButtons(form, one("#changed", page));
+  else say(problemIn(page), true);
 }
 
-async function settle(item, notice) {
-  const queue = item.closest("[data-queue]");
-  const place = all("[data-item]").indexOf(item);
-  const count = one("[data-count]", queue);
-  count.textContent = (--count.dataset.count).toLocaleString("en");
-  item.remove();
-  say(notice);
-  if (!one("[data-item]", queue) || one(".pager", queue)) {
-    const url = new URL(location);
-    url.searchParams.set("wait", "1");
-    await swap(url, [queue.id]);
+// Cards. One that is answered stays where it is, so no other button comes under the pointer.
+
+const undoable = [];
+let isByPointer = false;
+
+function replaceButtons(form, outcome) {
+  const buttons = form.closest(".actions");
+  outcome.removeAttribute("id");
+  outcome.style.minHeight = `${buttons.offsetHeight}px`;
+  buttons.hidden = true;
+  buttons.after(outcome);
+}
+
+function settle(card, form, done) {
+  const isUndone = "undo" in form.dataset;
+  const place = all("[data-item]").indexOf(card);
+  card.classList.toggle("answered", !isUndone);
+  card.toggleAttribute("data-item", isUndone);
+  if (isUndone) {
+    one(".outcome", card).remove();
+    one(".actions", card).hidden = false;
+    say(done.notice);
+    card.focus({ preventScroll: isByPointer });
+  } else {
+    replaceButtons(form, one(".outcome", parse(done.html)));
+    undoable.push(one("[data-undo]", card));
+    const items = all("[data-item]");
+    if (!currentItem()) (items[place] ?? items.at(-1))?.focus({ preventScroll: isByPointer });
   }
-  const items = all("[data-item]");
-  if (!currentItem()) (items[place] ?? items.at(-1))?.focus();
+  const queue = card.closest("[data-queue]");
+  const count = one("[data-count]", queue);
+  count.dataset.count = Number(count.dataset.count) + (isUndone ? 1 : -1);
+  count.textContent = Number(count.dataset.count).toLocaleString("en");
+  if (one(".pager", queue)) refill(queue);
+}
+
+const twinOf = (card, queue) => one(`[data-card="${CSS.escape(card.dataset.card)}"]`, queue);
+
+// Later cards have moved up to this page, and Next would skip them. Returns the queue as it is now.
+async function refill(queue) {
+  const url = new URL(location);
+  url.searchParams.set("wait", "1");
+  const page = await load(url);
+  const now = page?.getElementById(queue.id);
+  if (page && !now) say(problemIn(page), true);
+  if (!now) return null;
+  one(".cards", queue).append(...all("[data-card]", now).filter((card) => !twinOf(card, queue)));
+  one(".pager", queue)?.replaceWith(one(".pager", now) ?? "");
+  one("[data-count]", queue).replaceWith(one("[data-count]", now));
+  return now;
+}
+
+async function showAgain(card) {
+  const now = await refill(card.closest("[data-queue]"));
+  if (!now) return;
+  const twin = twinOf(card, now);
+  if (twin) {
+    card.replaceWith(twin);
+    twin.focus();
+  } else {
+    card.remove();
+    say("It no longer waits on this page.");
+  }
+}
+
+// The editor. Its text is only ever kept and restored together with the file that it began from.
+
+const AROUND_TEXT = ["above-text", "below-text"];
+const draftOf = ({ elements: { text, opened } }) => ({ text: text.value, opened: opened.value });
+
+function keepDraft(form) {
+  form.dataset.unsaved = "";
+  try {
+    localStorage[form.dataset.draft] = JSON.stringify({ ...draftOf(form), time: Date.now() });
+  } catch {
+    // The storage is full. Leaving the page still asks first.
+  }
+}
+
+function dropDraft(form) {
+  delete form.dataset.unsaved;
+  localStorage.removeItem(form.dataset.draft);
+}
+
+function dropOldDrafts() {
+  for (const [key, kept] of Object.entries(localStorage)) {
+    const isOld = key.startsWith("draft ") && JSON.parse(kept).time < Date.now() - DRAFT_LIFE;
+    if (isOld) localStorage.removeItem(key);
+  }
+}
+
+function restoreDraft(form) {
+  const isBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  const unsaved = JSON.parse(localStorage[form.dataset.draft] ?? "null");
+  const [left, file] = [unsaved ?? (isBack && history.state?.saved), draftOf(form)];
+  if (!left || left.text === file.text || (!unsaved && left.opened === file.opened)) return;
+  form.elements.text.value = left.text;
+  form.elements.opened.value = left.opened;
+  form.toggleAttribute("data-unsaved", Boolean(unsaved));
+  one("#restored").hidden = false;
+  one("#outdated").hidden = left.opened === file.opened;
+}
+
+async function finishSaving(form, sent, { editor, next, notice }) {
+  const lines = (text) => text.replaceAll("\r\n", "\n");
+  const isTypedOn = lines(sent.get("text")) !== form.elements.text.value;
+  dropDraft(form);
+  form.action = editor.url;
+  form.dataset.draft = editor.draft;
+  form.elements.opened.value = editor.opened;
+  history.replaceState({ saved: draftOf(form) }, "", editor.url);
+  if (!isTypedOn) return location.assign(next);
+  keepDraft(form);
+  const page = await load(editor.url);
+  if (page && one("#editor", page)) adopt(page, AROUND_TEXT);
+  form.elements.opened.value = editor.opened;
+  say(`${notice} What you typed since is not saved yet.`);
 }
 
 // Keys
@@ -155,6 +342,11 @@ const KEYS = new Map([
   ["?", () => one("#keys").togglePopover()],
 ]);
 
+function undoLast() {
+  isByPointer = false;
+  (undoable.findLast((form) => form?.isConnected) ?? one("[data-undo]"))?.requestSubmit();
+}
+
 function deedInField(event) {
   const field = event.target;
   if (event.key === "Escape") return () => field.blur();
@@ -171,12 +363,13 @@ function deedOnPage(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return null;
   if (KEYS.has(event.key)) return KEYS.get(event.key);
   if (event.repeat) return null; // A key that is held must not answer a whole queue.
+  if (event.key === "u") return undoLast;
   const keyed = [currentItem(), one("[data-page-keys]")].filter(Boolean);
   const control =
     event.key === "Enter" && event.target.matches("[data-item]")
       ? one("[data-open]", event.target)
       : keyed.flatMap((at) => all("[data-key]", at)).find((it) => it.dataset.key === event.key);
-  return control && (() => control.click());
+  return control && !control.closest("[hidden]") && (() => control.click());
 }
 
 document.addEventListener("keydown", (event) => {
@@ -190,7 +383,7 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("input", ({ target: { form } }) => {
   if (form?.dataset.live) searchSoon(form, TYPING_PAUSE);
-  else if (form?.id === "editor") form.dataset.unsaved = "";
+  else if (form?.id === "editor") keepDraft(form);
 });
 
 document.addEventListener("change", ({ target: { form } }) => {
@@ -200,15 +393,30 @@ document.addEventListener("change", ({ target: { form } }) => {
 document.addEventListener("submit", (event) => {
   if (event.target.method !== "post") return;
   event.preventDefault();
-  post(event.target);
+  post(event.target, event.submitter);
 });
 
 document.addEventListener("click", (event) => {
-  if (event.target.closest("#theme")) switchTheme();
-  const link = event.target.closest("a[data-swap]");
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const clicked = (selector) => event.target.closest(selector);
+  // What the second click of a double click meets has only just appeared.
+  if (event.detail > 1 && clicked(":is(.actions, .outcome) :is(button, .button)")) {
+    return event.preventDefault();
+  }
+  isByPointer = event.detail > 0;
+  if (clicked("#theme")) switchTheme();
+  if (clicked("[data-keeps-place]")) keepPlace(clicked("a"));
+  if (clicked("details[id] > summary")) setTimeout(noteFold, 0, clicked("details"));
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (clicked("[data-discards]")) dropDraft(clicked("form"));
+  if (clicked("a[data-swap]")) followInPlace(clicked("a"));
+  else if (clicked("[data-card] [data-again]")) showAgain(clicked("[data-card]"));
+  else return;
   event.preventDefault();
-  swap(link.href, [link.dataset.swap]);
+});
+
+// A page that Back brings out of the browser's memory still has the choice that led away from it.
+addEventListener("pageshow", (event) => {
+  if (event.persisted) for (const form of all("[data-instant], form.ask")) form.reset();
 });
 
 addEventListener("beforeunload", (event) => {
@@ -216,9 +424,9 @@ addEventListener("beforeunload", (event) => {
 });
 
 document.addEventListener("DOMContentLoaded", () => {
-  const url = new URL(location);
-  const passing = ["token", "said"].filter((name) => url.searchParams.has(name));
-  for (const name of passing) url.searchParams.delete(name);
-  if (passing.length) history.replaceState(null, "", url);
+  for (const name of ["token", "said"]) changeAddress((url) => url.searchParams.delete(name));
+  dropOldDrafts();
+  if (one("#editor:not([data-unsaved])")) restoreDraft(one("#editor"));
+  restorePlace();
   loadPending();
 });
