@@ -43,7 +43,7 @@ class Viewer:
 
 def words(html):
     """What the main part of a page says."""
-    main = re.sub(r"(?s).*<main[^>]*>|</main>.*|</?mark>", "", html)
+    main = re.sub(r"(?s).*<main[^>]*>|</main>.*|</?mark>|<wbr>", "", html)
     return " ".join(unescape(re.sub(r"<[^>]+>", " ", main)).split())
 
 

@@ -50,6 +50,13 @@ def test_an_id_that_fits_two_sessions_is_not_called_missing(project):
     assert "This cannot be shown Several sessions start with twin" in said
 
 
+def test_a_paste_that_is_too_long_is_told_the_limit(page):
+    page.get_by_role("searchbox").fill("KeyError: 'tea'\n" * 20_000)
+    page.keyboard.press("Enter")
+
+    expect(page.get_by_role("alert")).to_contain_text("the limit is 20,000")
+
+
 def test_a_filter_is_not_called_by_its_flag(page):
     page.goto("/search?q=tea&since=2026-03-02&until=2026-03-01")
     expect(page.get_by_role("alert")).to_contain_text("is after the end date")

@@ -18,6 +18,8 @@ from afore.web.app import create_app
 from afore.web.gate import LOOPBACK, Keys, forwarding_page
 
 _SECONDS_TO_FINISH = 5
+_LONGEST_ADDRESS = 4_000_000
+"""More than a browser sends, so that a long paste gets the search's own answer."""
 
 
 def serve(env: Environment, port: int, *, browser: bool, announce: Callable[[str], None]) -> None:
@@ -31,6 +33,7 @@ def serve(env: Environment, port: int, *, browser: bool, announce: Callable[[str
             log_level="error",
             lifespan="off",
             ws="none",
+            h11_max_incomplete_event_size=_LONGEST_ADDRESS,
             proxy_headers=False,
             server_header=False,
             timeout_graceful_shutdown=_SECONDS_TO_FINISH,

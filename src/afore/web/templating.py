@@ -94,6 +94,11 @@ def ticks(sentence: str) -> Markup:
     return Markup().join(Markup("<code>%s</code>") % p if n % 2 else p for n, p in enumerate(parts))
 
 
+def breakable(text: str) -> Markup:
+    """A long path wraps after a slash, and not in the middle of a name."""
+    return Markup("<wbr>").join(re.split(r"(?<=[/\\])", text))
+
+
 def diff_rows(diff: str) -> Iterator[tuple[str, str]]:
     """Each line, after its class."""
     for line in plain(diff).split("\n"):
@@ -125,6 +130,7 @@ def load_templates() -> jinja2.Environment:
     )
     templates.filters.update(
         agent_lines=agent_lines,
+        breakable=breakable,
         changes_line=changes_line,
         clip=lambda text, limit: clip(plain(text[: limit * 16]), limit),
         conclusion_label=conclusion_label,
