@@ -51,8 +51,7 @@ def test_an_id_that_fits_two_sessions_is_not_called_missing(project):
 
 
 def test_a_paste_that_is_too_long_is_told_the_limit(page):
-    page.get_by_role("searchbox").fill("KeyError: 'tea'\n" * 20_000)
-    page.keyboard.press("Enter")
+    page.goto("/search?q=" + "%2F" * 150_000)
 
     expect(page.get_by_role("alert")).to_contain_text("the limit is 20,000")
 
