@@ -12,6 +12,7 @@ from support.faults import ON_LINUX, processes_of, wait_until_alone
 from support.hooks import payload
 from support.machine import finish
 from support.records import write_record
+from support.transcripts import ClaudeSession
 from support.worker import HAS_WORKER, address, is_alive, serving, traced, wait_for, warm, worker_of
 
 pytestmark = HAS_WORKER
@@ -103,3 +104,36 @@ def test_the_server_works_where_no_worker_can(project):
     project.machine.write(".afore/run", "not a folder")
     hello = '{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n'
     assert project.spawn("mcp", stdin=hello).json["id"] == 1
+
+
+@pytest.mark.parametrize("what", [("spout",), ("--phrase", "narrow")])
+def test_a_worker_that_may_hold_what_was_forgotten_is_replaced(project, machine, what):
+    write_record(project, "spout", "The spout is narrow")
+    ClaudeSession(project).prompt("Is the spout narrow?")
+    project.run("sync")
+
+    with serving(project):
+        assert "The spout is narrow" in warm(project, "search", "spout").stdout
+        before = worker_of(machine)
+        project.run("forget", *what, "--yes")
+
+        assert worker_of(machine) != before
+        assert "The spout is narrow" not in warm(project, "search", "spout").stdout
+
+
+def test_an_index_that_is_kept_open_follows_transcripts_and_a_rebuild(project):
+    session = ClaudeSession(project).prompt("Is the spout narrow?")
+    project.run("sync")
+
+    def found(word):
+        return [hit["text"] for hit in warm(project, "search", word, "--json").json["hits"]]
+
+    with serving(project):
+        assert [found("spout"), found("lid")] == [["Is the spout narrow?"], []]
+        session.prompt("Is the lid loose?")
+        project.run("sync")
+        assert found("lid") == ["Is the lid loose?"]
+        session.prompt("Is the handle hot?")
+        assert found("handle") == ["Is the handle hot?"]
+        project.run("sync", "--rebuild")
+        assert found("lid") == ["Is the lid loose?"]

@@ -7,21 +7,24 @@ the answer depends on belongs in its key. None is never remembered, so it can st
 import json
 import os
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Container, Hashable
 from contextlib import suppress
+from functools import lru_cache, wraps
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from afore import __version__
-from afore.base.files import draft_in, make_private_folder
+from afore.base.files import draft_in, make_private_folder, replace_file
 from afore.base.strings import fingerprint
 
 Answer = TypeVar("Answer")
+Function = TypeVar("Function", bound=Callable[..., Any])
 Stamp = list[int] | None
 
 # In nanoseconds. File times move in ticks, of two seconds on FAT.
 _TICK, _COARSE_TICK = 50_000_000, 2_050_000_000
 _MOST_SAVED, _LARGEST_SAVED = 2000, 200_000
+_LONGEST_CACHED = 600
 
 
 class Watch:
@@ -40,25 +43,40 @@ class Watch:
                 tick = _TICK if changed % 1_000_000_000 else _COARSE_TICK
                 self.is_settled &= changed < now - tick
 
+    def sees_no_change(self) -> bool:
+        return _are_unchanged(self.stamps)
+
+    def add(self, earlier: "Watch") -> None:
+        """For files that were read already."""
+        self.stamps |= earlier.stamps
+        self.is_settled &= earlier.is_settled
+
 
 class Remembered(Generic[Answer]):
     """The last `most` answers of one kind, within this process. Callers must not change them."""
 
     def __init__(self, most: int) -> None:
-        self._most = most
-        self._known: dict[Hashable, tuple[dict[str, Stamp], Answer]] = {}
+        self.most = most
+        self._known: dict[Hashable, tuple[Watch, object, Answer]] = {}
 
-    def get(self, key: Hashable, work_out: Callable[[Watch], Answer]) -> Answer:
+    def get(
+        self, key: Hashable, work_out: Callable[[Watch], Answer], version: object = None
+    ) -> Answer:
+        """An answer for another `version` replaces the one that the key had."""
         known = self._known.pop(key, None)
-        if known and _are_unchanged(known[0]):
+        if known and known[1] == version and known[0].sees_no_change():
             self._known[key] = known
-            return known[1]
+            return known[2]
         answer = work_out(watch := Watch())
-        if answer is not None and watch.is_settled:
-            self._known[key] = watch.stamps, answer
-            for oldest in list(self._known)[: -self._most]:
-                self._known.pop(oldest, None)  # Another thread may have been quicker.
+        if answer is not None and watch.is_settled and self.most:
+            self._known[key] = watch, version, answer
+            if len(self._known) > self.most:
+                self._known.pop(list(self._known)[0], None)  # noqa: RUF015 - threads share it
         return answer
+
+    def keep_only(self, keys: Container[Hashable]) -> None:
+        for key in [key for key in list(self._known) if key not in keys]:
+            self._known.pop(key, None)
 
 
 def saved(afore_home: Path, kind: str, key: object, work_out: Callable[[Watch], Answer]) -> Answer:
@@ -77,9 +95,31 @@ def saved(afore_home: Path, kind: str, key: object, work_out: Callable[[Watch], 
     return answer
 
 
-def drop_saved(afore_home: Path) -> None:
+def drop_remembered(afore_home: Path) -> None:
+    """After an erasure: remove what is saved, and have the worker end with all that it holds."""
     for path in _folder(afore_home).glob("*"):
         path.unlink(missing_ok=True)
+    make_private_folder(erasure_mark(afore_home).parent)
+    replace_file(erasure_mark(afore_home), b"")
+
+
+def erasure_mark(afore_home: Path) -> Path:
+    return afore_home / "cache" / "erased"
+
+
+def cache_by_text(most: int) -> Callable[[Function], Function]:
+    """As `lru_cache`, where the first argument is a text of any length. Few long ones are kept."""
+
+    def decorate(function: Function) -> Function:
+        short, long = lru_cache(most)(function), lru_cache(2)(function)
+
+        @wraps(function)
+        def cached(text: str, *others: Hashable) -> object:
+            return (short if len(text) <= _LONGEST_CACHED else long)(text, *others)
+
+        return cast("Function", cached)
+
+    return decorate
 
 
 def _folder(afore_home: Path) -> Path:

@@ -86,13 +86,20 @@ class CommitIndex:
         return f"EXISTS (SELECT 1 FROM held WHERE {own})"
 
     def commit(self, number: int) -> StoredCommit:
-        [(sha, written, committed, author, subject, body, files)] = self.ask(
-            """SELECT sha, time, committed, author, subject, body, files
-            FROM commits JOIN texts USING (number) WHERE number = ?""",
-            number,
+        [commit] = self.commits([number])
+        return commit
+
+    def commits(self, numbers: Sequence[int]) -> list[StoredCommit]:
+        rows = self.ask(
+            """SELECT sha, time, committed, author, subject, body, files FROM json_each(?) AS wanted
+            CROSS JOIN commits ON number = wanted.value JOIN texts USING (number)
+            ORDER BY wanted.key""",
+            json.dumps(numbers),
         )
-        names = tuple(filter(None, files.split("\n")))
-        return StoredCommit(sha, written, committed, author, Message(subject, body), names)
+        return [
+            StoredCommit(sha, at, committed, who, Message(subject, body), _lines(files))
+            for sha, at, committed, who, subject, body, files in rows
+        ]
 
     def unread(self) -> int:
         return int(
@@ -200,6 +207,10 @@ class CommitIndex:
         labels = _stemmed(files) if len(commit.files) <= _MOST_NAMED_FILES else ""
         sql = "INSERT INTO stems (rowid, title, labels, body) VALUES (?, ?, ?, ?)"
         self.ask(sql, number, _stemmed(message.subject), labels, body)
+
+
+def _lines(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, text.split("\n")))
 
 
 def _stemmed(text: str) -> str:

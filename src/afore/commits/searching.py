@@ -1,5 +1,6 @@
 """Finding the best commits for a query. FTS5 picks candidates, and `text.scoring` decides."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -115,13 +116,13 @@ class CommitRanker:
     ) -> Iterator[CommitMatch]:
         weighed = self._weighed
         usual = max(weighed.usual_length, SHORTEST_USUAL_MESSAGE)
-        for number in _candidates(index, weighed, self._query, wanted, most):
-            sql = "SELECT title, '', labels, body FROM stems WHERE rowid = ?"
-            judged = judge(
-                Stemmed(*index.ask(sql, number)[0]), weighed.terms, weighed.weights, usual
-            )
-            strength = judged.strength * COMMIT_SHARE
-            yield CommitMatch(index, index.commit(number), strength, self._is_weak(judged))
+        numbers = _candidates(index, weighed, self._query, wanted, most)
+        sql = """SELECT title, '', labels, body FROM json_each(?) AS wanted
+            CROSS JOIN stems ON stems.rowid = wanted.value ORDER BY wanted.key"""
+        texts = index.ask(sql, json.dumps(numbers))
+        for commit, text in zip(index.commits(numbers), texts, strict=True):
+            judged = judge(Stemmed(*text), weighed.terms, weighed.weights, usual)
+            yield CommitMatch(index, commit, judged.strength * COMMIT_SHARE, self._is_weak(judged))
 
     def _is_weak(self, judged: Judgement) -> bool:
         if judged.coverage < WEAK_BELOW:

@@ -10,6 +10,7 @@ from pathlib import Path
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, BusyError, UsageError
 from afore.base.refs import RecordRef, parse_ref
+from afore.base.remembering import drop_remembered
 from afore.base.strings import counted, decode_saved
 from afore.base.values import field, frozen, replace
 from afore.curation import linking
@@ -283,6 +284,7 @@ def _scrubbed(env: Environment, result: RecordsForgetting) -> RecordsForgetting:
         purge_record_vectors(env.afore_home)
         ids = [parse_ref(item.ref).id for item in result.items]
         erase_records(env.afore_home, [*ids, *(copy.stem for copy in result.copies)])
+        drop_remembered(env.afore_home)
     except (BusyError, OSError, sqlite3.OperationalError) as error:
         warning = (
             f"The index of records may still hold the words: {error} To be rid of them, delete"

@@ -16,14 +16,14 @@ class _Passage(NamedTuple):
 
 def net_changes(changes: Sequence[Change]) -> list[Change]:
     """Changes to the same passage as one, and without those that were undone."""
-    if len(changes) < 2 or not all(map(diff_hunks, changes)):
+    if len(changes) < 2 or not all(hunks := list(map(diff_hunks, changes))):
         return list(changes)
     passages: list[_Passage] = []
     is_reworked = False
-    for change in changes:
+    for change, its_hunks in zip(changes, hunks, strict=True):
         if change.operation is Operation.WRITE and passages:
             passages, is_reworked = [], True
-        for hunk in diff_hunks(change):
+        for hunk in its_hunks:
             later = _Passage(*([ln[1:] for ln in hunk if ln[0] != sign] for sign in "+-"))
             place = len(passages)
             for at in reversed(range(len(passages))):

@@ -248,6 +248,13 @@ def open_history(
         yield history
 
 
+def keep_index_open() -> None:
+    """From one search to the next. Only for a process that ends when anything is forgotten."""
+    from afore.history.index.reader import keep_shards_open
+
+    keep_shards_open()
+
+
 def _on_hidden_sessions(history: History) -> list[str]:
     """Only those of the current project are missed."""
     from afore.history.archive.hiding import hidden_in

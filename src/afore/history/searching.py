@@ -1,7 +1,7 @@
 """Searching history: which sessions a question leads to, and what each hit shows."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from afore.agents.events import EventKind
@@ -139,6 +139,7 @@ class HistorySearch:
         self._tools = tools
         self._near_turns = near_turns
         self._weights: dict[Query, Weights] = {}
+        self._turn_at = cache(partial(turn_at, history.archive))
 
     def count(self, period: Period | None) -> int:
         return len(session_rows(self._history.archive, self._sessions_in(period)))
@@ -164,7 +165,7 @@ class HistorySearch:
     def details(self, matches: list[Match], query: Query) -> list[Details]:
         """What each one shows. The first has the most room."""
         weights = self._weights.get(query) or Weights(dict.fromkeys(query.terms, 1.0))
-        reader = _DetailReader(self._history, query, weights)
+        reader = _DetailReader(self._history, query, weights, self._turn_at)
         reader.trees.expect([match.session for match in matches])
         return [reader.details(match, is_first=match is matches[0]) for match in matches]
 
@@ -219,7 +220,7 @@ class HistorySearch:
         self, match: TurnMatch, passages: list[Passage], weights: Weights
     ) -> Passage | None:
         """The turn's prompt or its conclusion, unless only what lies between has the words."""
-        turn = turn_at(self._history.archive, match.session, match.turn)
+        turn = self._turn_at(match.session, match.turn)
 
         def coverage(passage: Passage) -> float:
             return weights.coverage(passage.found)
@@ -229,11 +230,11 @@ class HistorySearch:
             for end in (turn.prompt, turn.conclusion)
         )
         ends = [end for end in (ask, conclusion) if end]
+        if ends and not match.verbatim:
+            return ends[0]
         best = max([*ends, *passages], key=lambda p: (coverage(p), p.is_talk), default=None)
         if best is None or not ends:
             return best
-        if not match.verbatim:
-            return ends[0]
         in_ends = weights.coverage({term for end in ends for term in end.found})
         return max(ends, key=coverage) if in_ends >= coverage(best) else best
 
@@ -347,7 +348,10 @@ def _ranked(candidates: Iterable[_Candidate]) -> list[_Candidate]:
 class _DetailReader:
     """Reads what the matches of one query show."""
 
-    def __init__(self, history: History, query: Query, weights: Weights) -> None:
+    def __init__(
+        self, history: History, query: Query, weights: Weights, turns: Callable[[int, int], Turn]
+    ) -> None:
+        self._turn_at = turns
         self._history = history
         self._archive = history.archive
         self._query = query
@@ -355,7 +359,7 @@ class _DetailReader:
         self.trees = WorkTrees(history)
 
     def details(self, match: Match, *, is_first: bool) -> Details:
-        turn = turn_at(self._archive, match.session.row, match.event.turn)
+        turn = self._turn_at(match.session.row, match.event.turn)
         episode = match.fix or self._episode(match, turn)
         text, conclusions = (
             (match.fix.error, ()) if match.fix else self._texts(match, turn, is_first=is_first)
@@ -395,7 +399,7 @@ class _DetailReader:
         for number, share in match.other_turns:
             if len(replies) >= most:
                 break
-            if reply := turn_at(self._archive, match.session.row, number).conclusion:
+            if reply := self._turn_at(match.session.row, number).conclusion:
                 replies.append((reply, share))
         return replies
 

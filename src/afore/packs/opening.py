@@ -37,7 +37,7 @@ class Opening:
 
 def opening_pack(sources: PackSources, budget: int, without: Container[str] = ()) -> Opening:
     """`without` has the refs of which the context knows already."""
-    verdicts = [Verdict(meta, "", applies=not meta.withheld) for meta in sources.metas]
+    verdicts = [Verdict(meta, "", not meta.withheld) for meta in sources.metas]
     verdicts = sources.settled(verdicts)
     unknown = (v.meta for v in verdicts if v.applies and v.meta.ref not in without)
     metas = sorted(unknown, key=lambda meta: _likeliest(sources, meta))

@@ -44,7 +44,7 @@ class PackSources:
     def metas(self) -> list[RecordMeta]:
         return self.catalog.metas()
 
-    @property
+    @cached_property
     def working_folder(self) -> Place:
         return self.place(os.curdir) or Place("", is_folder=True)
 

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import date
 from functools import cache
+from itertools import chain, repeat
 
 from afore.base.checkouts import Checkout
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, NotFoundError, UsageError
 from afore.base.projects import Project, Projects
 from afore.base.strings import clip, token_cost
+from afore.base.values import replace
 from afore.commits.index import CommitIndex
 from afore.commits.messages import subject_key
 from afore.commits.model import StoredCommit
@@ -36,10 +38,14 @@ _ID = re.compile(r"[0-9a-f]{4,64}")
 
 
 class CommitHits:
-    """The commits of some projects, narrowed to a file or a folder."""
+    """The commits of some projects, narrowed to a file or a folder.
+
+    Hits come without their texts at first, and only those that are returned are completed.
+    """
 
     def __init__(self, env: Environment, sources: CommitSources, file: str | None) -> None:
         self._env, self.sources, self._file = env, sources, file
+        self._found: dict[tuple[str, str | None], tuple[CommitMatch, int]] = {}
         self._ranker_of = cache(CommitRanker)
         self._off_branch = cache(CommitIndex.off_branch)
         self._reverted = cache(lambda index: _reverted(env, index, self._off_branch(index)))
@@ -50,12 +56,26 @@ class CommitHits:
     def hits(self, query: Query, period: Period | None, limit: int) -> list[CommitHit]:
         wanted = self._filter(period)
         return self.sources.mending(
-            lambda: self._best(self._ranker(query).matches(wanted, limit), query, limit)
+            lambda: self._best(self._ranker(query).matches(wanted, limit), limit)
         )
 
-    def latest(self, query: Query, period: Period, limit: int) -> list[CommitHit]:
+    def completed(self, hit: CommitHit, query: Query) -> CommitHit:
+        """One of the hits that were last found, with its text and its revert."""
+        match, room = self._found[hit.ref, hit.project]
+        commit, folder = match.commit, match.source.repository.folder
+
+        def complete() -> CommitHit:
+            # After damage, another index has taken the place of the one that the match is from.
+            index = next((i for i in self.sources.indexes if i.repository.folder == folder), None)
+            text = self._ranker(query).passage(commit.message, room)
+            reverted = self._reverted(index).get(commit.sha) if index else None
+            return replace(hit, text=text or clip(commit.message.subject, room), reverted=reverted)
+
+        return self.sources.mending(complete)
+
+    def latest(self, period: Period, limit: int) -> list[CommitHit]:
         """For a question with only a time."""
-        return self.sources.mending(lambda: self._best(self._latest(period, limit), query, limit))
+        return self.sources.mending(lambda: self._best(self._latest(period, limit), limit))
 
     def reverted(self, sha: str) -> Reverted | None:
         return self.sources.mending(
@@ -72,33 +92,36 @@ class CommitHits:
             for commit in latest_commits(index, self._filter(period), limit)
         ]
 
-    def _best(self, matches: list[CommitMatch], query: Query, limit: int) -> list[CommitHit]:
+    def _best(self, matches: list[CommitMatch], limit: int) -> list[CommitHit]:
         """A change that was picked or rebased to several branches is one hit."""
         matches = [self._on_its_branch(match) for match in matches]
         matches.sort(key=lambda match: (-round(match.strength, 3), -match.commit.committed))
         first: dict[object, CommitMatch] = {}
         for match in matches:
             subject, body = match.commit.message
-            first.setdefault((match.source, subject_key(subject), body), match)
-        return [
-            self._hit(match, query, _LATER_ROOM if place else _FIRST_ROOM)
-            for place, match in enumerate(list(first.values())[:limit])
-        ]
+            if len(first) < limit:
+                first.setdefault((match.source, subject_key(subject), body), match)
+        hits = list(map(self._hit, first.values()))
+        rooms = chain([_FIRST_ROOM], repeat(_LATER_ROOM))
+        self._found = {
+            (hit.ref, hit.project): (match, room)
+            for hit, match, room in reversed(list(zip(hits, first.values(), rooms, strict=False)))
+        }
+        return hits
 
     def _on_its_branch(self, match: CommitMatch) -> CommitMatch:
         if match.commit.sha in self._off_branch(match.source):
             return match._replace(strength=match.strength * OFF_BRANCH_SHARE)
         return match
 
-    def _hit(self, match: CommitMatch, query: Query, room: int) -> CommitHit:
+    def _hit(self, match: CommitMatch) -> CommitHit:
         index, commit = match.source, match.commit
         asked_first = sorted(commit.files, key=lambda name: not name.startswith(self._file or ""))
         return CommitHit(
             ref=f"commit:{commit.sha}",
             source=HitSource.COMMIT,
             title=clip(commit.message.subject, 200),
-            text=self._ranker(query).passage(commit.message, room)
-            or clip(commit.message.subject, room),
+            text="",
             score=round(on_scale(match.strength), 4),
             weak=match.weak,
             date=_day(self._env, commit),
@@ -108,7 +131,7 @@ class CommitHits:
             files=tuple(asked_first[:_FILES_IN_A_HIT]),
             file_count=len(commit.files),
             on_branch=commit.sha not in self._off_branch(index),
-            reverted=self._reverted(index).get(commit.sha),
+            reverted=None,
         )
 
     def _filter(self, period: Period | None) -> CommitFilter:

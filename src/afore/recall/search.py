@@ -234,21 +234,25 @@ class _Sources:
         self.unread_elsewhere = False
 
     def hits(self, query: Query, period: Period | None, limit: int) -> list[Hit]:
-        hits: list[Hit] = []
+        records: list[RecordMatch] = []
         if self._catalog:
             wanted = _record_filter(self._filters, period)
-            hits += _record_hits(self._catalog, query, wanted, limit, self._checker, self._meaning)
-        if self._runs:
-            hits += self._runs.hits(query, period, limit)
+            records = _record_matches(self._env, self._catalog, query, wanted, limit, self._meaning)
+        runs = self._runs.hits(query, period, limit) if self._runs else []
         sessions = self.in_history.hits(query, period, limit) if self.in_history else []
         commits = self.commits.hits(query, period, limit) if self.commits else []
-        return best(hits + self._together(sessions, commits), limit)
+        others = best([*runs, *self._together(sessions, commits)], limit)
+        # Checking a record's citations is dear, so only those that make the list are checked.
+        scores = sorted([*(_score(m) for m in records), *(h.score for h in others)], reverse=True)
+        least = min(scores[:limit], default=0)
+        hits = [_hit(m, query, self._checker.of(m.entry)) for m in records if _score(m) >= least]
+        return self._with_messages(best([*hits, *others], limit), query)
 
     def of_days(self, query: Query, period: Period, limit: int) -> list[Hit]:
         """For a question with only a time: the sessions of those days, then their commits."""
         sessions = self.in_history.openings(period, limit) if self.in_history else []
-        commits = self.commits.latest(query, period, limit) if self.commits else []
-        return self._together(sessions, commits)[:limit]
+        commits = self.commits.latest(period, limit) if self.commits else []
+        return self._with_messages(self._together(sessions, commits)[:limit], query)
 
     def require_commits(self, hits: list[Hit]) -> None:
         """When commits were asked for and could not be read, that must not read as "no match"."""
@@ -294,7 +298,8 @@ class _Sources:
         wanted = replace(wanted, stores=wanted.stores or (Store.PROJECT, Store.PERSONAL))
         for project in self._others_with_records() if self._catalog else ():
             with open_catalog(self._env, project=project) as catalog:
-                hits += _record_hits(catalog, query, wanted, 1, self._checker)
+                matches = _record_matches(self._env, catalog, query, wanted, 1)
+                hits += [_hit(match, query, Standing()) for match in matches]
         # This goes by words alone, so it can pass a hit of this project that meaning found weak.
         good = (hit.project for hit in best(hits, len(hits)) if not hit.weak)
         return tuple(dict.fromkeys(name for name in good if name != self._scope.name))
@@ -311,6 +316,16 @@ class _Sources:
         if self.in_history and commits:
             return self.in_history.with_commits(sessions, commits)
         return [*sessions, *commits]
+
+    def _with_messages(self, hits: list[Hit], query: Query) -> list[Hit]:
+        def completed(hit: Hit) -> Hit:
+            if self.commits and isinstance(hit, HistoryHit) and hit.commit:
+                return replace(hit, commit=self.commits.completed(hit.commit, query))
+            if self.commits and isinstance(hit, CommitHit):
+                return self.commits.completed(hit, query)
+            return hit
+
+        return list(map(completed, hits))
 
     def _of_commits(self) -> tuple[str, ...]:
         if self.commits is None:
@@ -428,22 +443,20 @@ def _record_filter(filters: SearchFilter, period: Period | None) -> RecordFilter
     )
 
 
-def _record_hits(
+def _record_matches(
+    env: Environment,
     catalog: Catalog,
     query: Query,
     wanted: RecordFilter,
     limit: int,
-    checker: FreshnessChecker,
     meaning: "Meaning | None" = None,
-) -> list[RecordHit]:
-    matches = catalog.search(
-        query,
-        wanted,
-        limit,
-        meaning.of_records if meaning else None,
-        tie_breaker=_tie_breaker(checker.env, catalog),
-    )
-    return [_hit(match, query, checker.of(match.entry)) for match in matches]
+) -> list[RecordMatch]:
+    nearness = meaning.of_records if meaning else None
+    return catalog.search(query, wanted, limit, nearness, tie_breaker=_tie_breaker(env, catalog))
+
+
+def _score(match: RecordMatch) -> float:
+    return round(match.score, 4)
 
 
 def _tie_breaker(
@@ -472,7 +485,7 @@ def _hit(match: RecordMatch, query: Query, standing: Standing) -> RecordHit:
         source=HitSource.RECORD,
         title=record.title,
         text=clip(record.summary, _SUMMARY_LENGTH) or passage or record.title,
-        score=round(match.score, 4),
+        score=_score(match),
         weak=match.weak,
         date=entry.day,
         tokens=entry.tokens,

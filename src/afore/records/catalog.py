@@ -407,7 +407,7 @@ class Catalog:
             watch(*(Upkeep(self._env.afore_home, index.shelf).path for index in self._indexes))
             return read()
 
-        return known.get(states, read_anew)
+        return known.get(tuple(shelf.folder for shelf in self.shelves), read_anew, states)
 
     def _place(self, entry: Entry) -> RowKey:
         return next(named(self._indexes, entry.ref))

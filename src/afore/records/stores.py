@@ -61,7 +61,7 @@ class Shelf:
         """What a ref or a filter calls its store."""
         return SHARED if self.shared else self.store.value
 
-    @property
+    @cached_property
     def rank(self) -> int:
         return OWNERS.index(self.owner)
 

@@ -72,7 +72,7 @@ class Weights:
 
     def coverage(self, found: Collection[Term]) -> float:
         """The share of the question, by rarity, that the terms in `found` make up."""
-        return min(1.0, sum(self.of[term] for term in found) / self.total)
+        return min(1.0, sum(map(self.of.__getitem__, found)) / self.total)
 
     def is_complete(self, found: Collection[Term]) -> bool:
         return all(term.optional or term in found for term in self.of)

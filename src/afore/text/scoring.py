@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 from afore.base.values import frozen
 from afore.text.query import Query, Term
@@ -32,8 +33,7 @@ class WeightedTerm:
     """How many texts have it."""
 
 
-@frozen
-class Stemmed:
+class Stemmed(NamedTuple):
     """A record's stems, field by field."""
 
     title: str
@@ -52,8 +52,7 @@ class Judgement:
     """The place of the best section. None when the title and the summary say as much."""
 
 
-@frozen
-class _Mentions:
+class _Mentions(NamedTuple):
     """Where a record has one of the terms."""
 
     weighted: WeightedTerm
@@ -98,7 +97,7 @@ def judge(
     """The mean of two scores: BM25F of the whole record, and BM25 of its best chunk."""
     sizes = [len(chunk) + 1 for chunk in chunks_of(text.body)]
     ends = list(accumulate(sizes))
-    mentions = [_mentions(text, each, ends) for each in terms]
+    mentions = [its for each in terms if (its := _mentions(text, each, ends))]
     dilution = RECORD_BM25.dilution(len(text.body) / usual_length)
     whole = sum(
         m.weighted.worth * RECORD_BM25.saturated(m.in_head + sum(m.in_chunks.values()) / dilution)
@@ -114,20 +113,23 @@ def judge(
     )
 
 
-def _mentions(text: Stemmed, weighted: WeightedTerm, ends: list[int]) -> _Mentions:
+def _mentions(text: Stemmed, weighted: WeightedTerm, ends: list[int]) -> _Mentions | None:
     title = summary = label = False
     counts: dict[int, int] = {}
+    find = text.body.find
     for spelling in weighted.spellings:
         title |= spelling in text.title
         summary |= spelling in text.summary
         label |= spelling in text.labels
-        at = text.body.find(spelling)
+        at = find(spelling)
         while at >= 0:
             chunk = bisect(ends, at)
             counts[chunk] = counts.get(chunk, 0) + 1
-            at = text.body.find(spelling, at + len(spelling) - 1)
-    fields = (TITLE_MENTIONS, title), (SUMMARY_MENTIONS, summary), (LABEL_MENTIONS, label)
-    return _Mentions(weighted, title, sum(worth for worth, has_it in fields if has_it), counts)
+            at = find(spelling, at + len(spelling) - 1)
+    if not (counts or title or summary or label):
+        return None
+    in_head = TITLE_MENTIONS * title + SUMMARY_MENTIONS * summary + LABEL_MENTIONS * label
+    return _Mentions(weighted, title, in_head, counts)
 
 
 def _best_chunk(mentions: list[_Mentions], sizes: list[int]) -> tuple[int, float]:

@@ -7,10 +7,11 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from afore.base.remembering import cache_by_text
 from afore.base.strings import POWERSHELL
 
 LONGEST_READ = 200_000
@@ -132,7 +133,7 @@ class Command(NamedTuple):
         return folder
 
 
-@lru_cache(maxsize=2048)
+@cache_by_text(2048)
 def commands_in(line: str) -> tuple[Command, ...]:
     """The simple commands of a line, in order. A here-document holds no commands."""
     if line.startswith(POWERSHELL):

@@ -14,6 +14,7 @@ from afore.base.values import replace
 from afore.base.worker_link import SILENCE_SECONDS, Link
 from afore.cli.running import run_process
 from afore.cli.searching import plain_search
+from afore.history.opening import keep_index_open
 from afore.hooks.deadline import Deadline
 from afore.hooks.main import is_whole, run_hook
 from afore.usage.deliveries import Moment
@@ -25,6 +26,7 @@ def load() -> None:
     """Import what a hook loads only when its moment comes."""
     for name in ("answering", *(each for each in Moment if each is not Moment.SUBAGENT)):
         import_module(f"afore.delivery.{name}")
+    keep_index_open()
 
 
 class Job:

@@ -13,6 +13,7 @@ from threading import Event, Thread
 from typing import TYPE_CHECKING, NoReturn
 
 from afore.base.files import make_private_folder
+from afore.base.remembering import Watch, erasure_mark
 from afore.base.worker_link import PACKAGE, Link, by_short_name, is_private, socket_path
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class _Worker:
         self._listener: socket.socket | None = None
         self._job: Job | None = None
         self._is_busy = Event()
+        self._erasures = Watch()
 
     def serve(self) -> NoReturn:
         Thread(target=self._end_with_server, daemon=True).start()
@@ -41,6 +43,7 @@ class _Worker:
         self._stamps = dict(zip(watched, map(_stamp, watched), strict=True))
         self._lock = os.open(self._lock_path, os.O_CREAT | os.O_RDWR, 0o600)
         fcntl.flock(self._lock, fcntl.LOCK_EX)
+        self._erasures(erasure_mark(folder.parent))
         from afore.worker import jobs  # noqa: PLC0415 - not while waiting
 
         jobs.load()
@@ -83,7 +86,12 @@ class _Worker:
         gc.collect(1)  # Now that nobody waits.
 
     def _is_current(self) -> bool:
-        """False after an upgrade, and after afore's home was removed."""
+        """False after an upgrade, and after afore's home was removed.
+
+        Also once something was forgotten, since memory and open files may still hold it.
+        """
+        if not self._erasures.sees_no_change():
+            return False
         with suppress(OSError):
             has_lock = os.path.samestat(os.fstat(self._lock), os.stat(self._lock_path))
             return has_lock and all(_stamp(path) == was for path, was in self._stamps.items())

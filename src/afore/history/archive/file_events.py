@@ -74,7 +74,11 @@ def changed_in_turn(archive: Archive, session: int, turn: int) -> set[str]:
 
 def moves_of(archive: Archive, paths: Collection[str]) -> Iterator[tuple[Touch, Change]]:
     """The applied renames from or to these paths, earliest first."""
-    clause = f"WHERE how = 'edit' AND {_OF_PATHS} AND instr(layout, 'move') ORDER BY time"
+    # A move touches two paths. Asking that first spares reading the event of each other edit.
+    clause = f"""WHERE how = 'edit' AND {_OF_PATHS} AND EXISTS (
+            SELECT 1 FROM touches AS other WHERE other.session = touches.session
+            AND other.number = touches.number AND other.path != touches.path)
+        AND instr(layout, 'move') ORDER BY time"""
     for touch in _touches(archive, clause, json.dumps(list(paths))):
         if is_applied(archive, touch):
             changes = changes_of(archive, touch)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from afore.base.refs import SessionRef
@@ -89,23 +90,22 @@ def stated_error(
 
     A line that passing runs of the project print too comes last.
     """
-    # Asked first, as the ordering below looks into every session of the project.
-    given = archive.database.execute(
-        """SELECT start, stop, signature FROM errors
-        WHERE session = ? AND number = ? AND signature = ? ORDER BY place LIMIT 1""",
-        (failure.session, failure.number, signature),
-    ).fetchone()
-    row = (
-        given
-        or archive.database.execute(
-            """SELECT start, stop, signature FROM errors WHERE session = ?1 AND number = ?2
-        ORDER BY EXISTS (
-            SELECT 1 FROM passes WHERE command = signature AND passes.session IN (
-                SELECT b.id FROM sessions a JOIN sessions b USING (project) WHERE a.id = ?1)
-        ), place LIMIT 1""",
-            (failure.session, failure.number),
-        ).fetchone()
+    query = """SELECT start, stop, signature FROM errors
+        WHERE session = ? AND number = ? ORDER BY place"""
+    rows = archive.database.execute(query, (failure.session, failure.number)).fetchall()
+    # This looks into every session of the project, so it is asked as seldom as can be.
+    passing = """SELECT 1 FROM passes WHERE command = ?2 AND passes.session IN (
+        SELECT b.id FROM sessions a JOIN sessions b USING (project) WHERE a.id = ?1) LIMIT 1"""
+    choices = chain(
+        (row for row in rows if row[2] == signature or len(rows) == 1),
+        (
+            r
+            for r in rows
+            if not archive.database.execute(passing, (failure.session, r[2])).fetchall()
+        ),
+        rows,
     )
+    row = next(choices, None)
     return (bare(archive.text(failure)[row[0] : row[1]]), row[2]) if row else None
 
 

@@ -12,7 +12,7 @@ from functools import partial
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.files import make_private_folder, replace_file
-from afore.base.remembering import drop_saved
+from afore.base.remembering import drop_remembered
 from afore.base.values import frozen
 from afore.commits.storage import remove_indexes
 from afore.history.archive import scrubbing
@@ -84,7 +84,7 @@ def _erase_project_names(env: Environment, archive: Archive) -> None:
 
 def _erase_small_caches(env: Environment, archive: Archive) -> None:
     guards = Forgotten(archive.database).phrases
-    drop_saved(env.afore_home)
+    drop_remembered(env.afore_home)
     for pattern in ("cache/*.json", "index/runs/*.json") if guards else ():
         for path in env.afore_home.glob(pattern):
             if holds(path.read_text("utf-8", "replace"), guards):

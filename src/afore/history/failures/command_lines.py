@@ -5,6 +5,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from afore.base.remembering import cache_by_text
 from afore.base.strings import clip, fingerprint
 from afore.text.shell import Command, commands_in, program
 from afore.text.shell_files import operands
@@ -123,7 +124,7 @@ def is_same_folder(one: str, other: str) -> bool:
     return one.endswith(other) or other.endswith(one)
 
 
-@lru_cache(maxsize=2048)
+@cache_by_text(2048)
 def parse_command(line: str, cwd: str | None = None) -> CommandLine:
     commands = [command for command in commands_in(line) if not command.is_inner]
     options = " ".join(word for c in commands if c.program == "set" for word in c.words[1:])

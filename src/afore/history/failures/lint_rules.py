@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from afore.base.remembering import cache_by_text
 from afore.history.failures.runners import bare, read_part
 from afore.text.escapes import without_colours
 
@@ -48,7 +49,7 @@ class Breach(NamedTuple):
     """The line of code, if the linter quotes it."""
 
 
-@lru_cache(maxsize=4096)
+@cache_by_text(4096)
 def rule_in(line: str) -> str:
     """The rule that a bare line of output says is broken. Empty for any other line."""
     found = _patterns().match(line)

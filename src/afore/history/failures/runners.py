@@ -6,9 +6,10 @@ Patterns match at the start of a line, after colours and a task runner's prefix 
 
 import re
 from enum import StrEnum
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
+from afore.base.remembering import cache_by_text
 from afore.text.escapes import without_colours
 
 _HEAD, _TAIL = 12_000, 20_000
@@ -206,7 +207,7 @@ def failing_line(output: str) -> str:
     return next((line for line in lines if _any_summary().match(line) and _summary(line)[0]), "")
 
 
-@lru_cache(maxsize=4096)
+@cache_by_text(4096)
 def _summary(line: str) -> tuple[list[Runner] | None, list[Runner]]:
     """The runner whose failure the line states, or None and those whose pass it can be."""
     for runner in RUNNERS:

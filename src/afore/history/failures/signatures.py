@@ -7,10 +7,10 @@ that a person pastes. Patterns are compiled on first use: most searches need non
 import re
 from collections.abc import Iterator
 from enum import Enum
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from afore.base.remembering import cache_by_text
 from afore.base.strings import fingerprint
 from afore.history.failures.lint_rules import rule_in
 from afore.history.failures.runners import FOOTER, bare
@@ -215,7 +215,7 @@ def _lines(output: str) -> Iterator[tuple[int, str]]:
             at += len(line) + 1
 
 
-@lru_cache(maxsize=4096)
+@cache_by_text(4096)
 def _statement(line: str) -> tuple[int, str] | None:
     lowered = line.lower()
     place, colon, _ = line.partition(": ")
@@ -230,7 +230,7 @@ def _statement(line: str) -> tuple[int, str] | None:
     return (2, line) if any(map(lowered.__contains__, _TROUBLES)) else None
 
 
-@lru_cache(maxsize=1024)
+@cache_by_text(1024)
 def _signature_of(statement: str) -> str | None:
     for pattern, replacement in _VARYING:
         statement = re.sub(pattern, replacement, statement)

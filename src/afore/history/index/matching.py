@@ -5,13 +5,13 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain, islice, product
 
-from tantivy import Occur, Schema, Searcher
+from tantivy import Occur, Schema
 from tantivy import Query as Clause
 
 from afore.agents.events import EventKind
 from afore.base.values import frozen
 from afore.history.index.layout import EVERY, SAID, address_of, between, label
-from afore.history.index.reader import HistoryIndex
+from afore.history.index.reader import HistoryIndex, Shard
 from afore.history.model import StoredEvent
 from afore.text.query import Query, Term
 from afore.text.ranking import HISTORY_CORRECTION_SHARE, RUN_WITH_DIGITS
@@ -115,13 +115,13 @@ class Matcher:
 
     def _mentions(self) -> dict[Term, int]:
         """How many prompts, replies and thoughts have each term."""
-        said = (Occur.Must, self.labelled("kind", SAID))
+        kinds = (Clause.term_query(self._schema, "labels", label("kind", k), "basic") for k in SAID)
+        said = (Occur.Must, Clause.boolean_query([(Occur.Should, kind) for kind in kinds]))
         body, mentions = self.passages, dict.fromkeys(self._query.terms, 0)
         for term, (number, shard) in product(mentions, enumerate(body.shards)):
             if clause := body.clause(number, term):
-                mentions[term] += _count_matches(
-                    shard, Clause.boolean_query([(Occur.Must, clause), said])
-                )
+                whole = Clause.boolean_query([(Occur.Must, clause), said])
+                mentions[term] += shard.count(("said", *self._ways[term]), whole)
         return mentions
 
     def _quoted(self, phrase: Term) -> Clause:
@@ -196,13 +196,24 @@ class Body:
             self._clauses[shard, term] = clauses[0] if clauses else None
         return self._clauses[shard, term]
 
-    def runs(self) -> Clause | None:
-        """A query that scores the share of the query's runs of words that a text has."""
+    def runs(self, spared: float = 0.0) -> Clause | None:
+        """A query that scores the share of the query's runs of words that a text has.
+
+        A run of common words takes a pass through the index. Those that take longest are left
+        out, up to the share `spared`.
+        """
         worths = [1.0 if "".join(run).isalpha() else RUN_WITH_DIGITS for run in self._runs]
-        phrases = (self._vocabulary.exactly(self._spell(run)) for run in self._runs)
+        runs = [
+            (self._spell(run), its / sum(worths))
+            for run, its in zip(self._runs, worths, strict=True)
+        ]
+        if spared:
+            runs.sort(key=lambda run: min(self._vocabulary.count((word,)) for word in run[0]))
+            while runs and (spared := spared - runs[-1][1]) > 0:
+                runs.pop()
         clauses = [
-            (Occur.Should, Clause.const_score_query(phrase, its / sum(worths)))
-            for phrase, its in zip(phrases, worths, strict=True)
+            (Occur.Should, Clause.const_score_query(self._vocabulary.exactly(words), share))
+            for words, share in runs
         ]
         return Clause.boolean_query(clauses) if clauses else None
 
@@ -210,10 +221,10 @@ class Body:
 class _Vocabulary:
     """The words of an index, each looked up once."""
 
-    def __init__(self, schema: Schema, shards: list[Searcher]) -> None:
+    def __init__(self, schema: Schema, shards: list[Shard]) -> None:
         self._schema = schema
         self.shards = shards
-        self._sizes = [shard.doc_freq("labels", EVERY) for shard in shards]
+        self._sizes = [shard.searcher.doc_freq("labels", EVERY) for shard in shards]
         self.texts = sum(self._sizes)
         self._counts: dict[Words, list[int]] = {}
         self._spellings: dict[str, list[Words]] = {}
@@ -262,7 +273,7 @@ class _Vocabulary:
         """Those that the index has. If they share a long start, one look at it rules most out."""
         start = os.path.commonprefix(guesses)  # noqa: RUF071 - these are words, not paths
         if len(guesses) > 1 and len(start) >= _TELLING_START:
-            shards = self.shards
+            shards = [shard.searcher for shard in self.shards]
             known = {word for shard in shards for word, _ in shard.terms_with_prefix("text", start)}
             guesses = [guess for guess in guesses if guess in known]
         return [guess for guess in guesses if self.count((guess,))]
@@ -274,15 +285,10 @@ class _Vocabulary:
             if self.count((word[:end],)):
                 yield from ((word[:end], *rest) for rest in self._cuts(word[end:], most_parts - 1))
 
-    def _count_in(self, shard: Searcher, words: Words) -> int:
+    def _count_in(self, shard: Shard, words: Words) -> int:
         if len(words) == 1:
-            return shard.doc_freq("text", words[0])
-        return _count_matches(shard, self.exactly(words))
-
-
-def _count_matches(shard: Searcher, clause: Clause) -> int:
-    found: int = shard.search(clause, 1).count  # type: ignore[attr-defined]
-    return found
+            return shard.searcher.doc_freq("text", words[0])
+        return shard.count(words, self.exactly(words))
 
 
 def _stemmed(words: Words) -> Words:

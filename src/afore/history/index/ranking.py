@@ -37,6 +37,7 @@ _CANDIDATES = 70
 _ROUNDS = 8
 _POSTINGS = 400
 _SPREAD_TERMS = 8
+_RUNS_SPARED = 0.7
 _EXACT_BITS = 24
 """A score is a 32-bit float, which can carry this many flags."""
 
@@ -207,17 +208,27 @@ class TurnRanker:
         """Each text with the terms that it has, and how much of the query it has word for word."""
         among = [_required(self._matcher.addressed(posting.address for posting in postings))]
         terms = {p.address: its for p, its in self._terms_held(body, among, len(postings)).items()}
-        held = _best(body, [body.runs()] * len(body.shards), among, len(postings))
-        shares = {posting.address: round(posting.score, 2) for posting in held}
         needed = VERBATIM_FROM
         if self._query.is_plain and self._query.runs:
             needed = max(needed, min(1.0, round(FEWEST_PLAIN_RUNS / len(self._query.runs), 2)))
+        shares = self._runs_held(body, among, len(postings), needed)
         for posting in postings:
             found, share = terms.get(posting.address, frozenset()), shares.get(posting.address, 0)
             found -= self._matcher.guessed
             if self._query.is_keywords:
                 share = 1.0 if self.weights.is_complete(found) else 0.0
             yield posting, found, share if share >= needed else 0.0
+
+    def _runs_held(
+        self, body: Body, among: list[Condition], limit: int, needed: float
+    ) -> dict[int, float]:
+        """The share of the runs that each text has, by its address. Mostly none has enough."""
+        spared, shards = needed * _RUNS_SPARED, len(body.shards)
+        likely = _best(body, [body.runs(spared)] * shards, among, 1)
+        if not likely or round(likely[0].score + spared, 2) < needed:
+            return {}
+        held = _best(body, [body.runs()] * shards, among, limit)
+        return {posting.address: round(posting.score, 2) for posting in held}
 
     def _terms_held(
         self, body: Body, conditions: list[Condition], limit: int
@@ -235,9 +246,12 @@ class TurnRanker:
                 )
                 for shard in body.numbers
             ]
-            for posting in _best(body, clauses, conditions, limit):
-                flags = int(posting.score)
-                held[posting._replace(score=0)] |= {t for t, bit in bits.items() if flags & bit}
+            flagged: dict[float, frozenset[Term]] = {}
+            for score, *place in _best(body, clauses, conditions, limit):
+                if score not in flagged:
+                    flagged[score] = frozenset(t for t, bit in bits.items() if int(score) & bit)
+                posting = _Posting(0, *place)
+                held[posting] = held[posting] | flagged[score] if start else flagged[score]
         return held
 
 
@@ -280,6 +294,6 @@ def _best(
         rows.extend(list(zip([score for score, _ in hits], *columns, strict=True)))
 
     pairs = zip(body.shards, clauses, strict=True)
-    side_by_side([partial(search, shard, clause) for shard, clause in pairs if clause and limit])
+    side_by_side([partial(search, s.searcher, clause) for s, clause in pairs if clause and limit])
     rows.sort(reverse=True)
     return [_Posting(score, address, turn >> 1, turn & 1) for score, address, turn in rows[:limit]]

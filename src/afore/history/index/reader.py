@@ -3,19 +3,38 @@
 import json
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import tantivy
 
 from afore.base.errors import AforeError
+from afore.base.remembering import Remembered, Watch
 from afore.base.strings import clip
 from afore.base.values import frozen
 from afore.history.index.layout import index_folder, read_state
 
 _SEGMENT_PARTS = ("term", "idx", "pos", "fast", "fieldnorm", "store")
 _FOOTER_MARK = (1337).to_bytes(4, "little")
+_MOST_COUNTS = 2000
+
+
+class Shard:
+    """One folder of the index, as it stood when it was opened."""
+
+    def __init__(self, folder: str) -> None:
+        index = tantivy.Index.open(folder)
+        self.schema, self.searcher = index.schema, index.searcher()
+        self._counts = Remembered[int](_MOST_COUNTS)
+
+    def count(self, name: Hashable, query: tantivy.Query) -> int:
+        """How many texts match. `name` stands for the query, which cannot be compared."""
+        return self._counts.get(name, lambda _: self.searcher.search(query, 1).count)  # type: ignore[attr-defined]
+
+
+_KEPT = Remembered[Shard | None](0)
 
 
 @frozen
@@ -23,13 +42,18 @@ class HistoryIndex:
     """The index as it stood when it was opened."""
 
     schema: tantivy.Schema
-    shards: list[tantivy.Searcher]
+    shards: list[Shard]
     """Emptied on closing, which unmaps their files: Windows cannot remove a mapped one."""
-    talk: list[tantivy.Searcher]
+    talk: list[Shard]
     """The index of turns, as a row of one shard."""
     watermark: int
     said: int
     """The row up to which prompts and replies can be found, which may be past the watermark."""
+
+
+def keep_shards_open() -> None:
+    """For a process that ends when anything is forgotten: an open file outlives its removal."""
+    _KEPT.most = 256
 
 
 @contextmanager
@@ -67,10 +91,11 @@ def _open(afore_home: Path, archive: str | None, cleanup: ExitStack) -> HistoryI
     if state is None:
         return None
     try:
-        opened = [_open_shard(index_folder(afore_home) / name, cleanup) for name in state.folders]
-        *shards, talk = (each.searcher() for each in opened)
+        folders = [index_folder(afore_home) / name for name in state.folders]
+        _KEPT.keep_only(folders)
+        *shards, talk = (_shard_in(folder, cleanup) for folder in folders)
         said = max(state.said, state.watermark)
-        index = HistoryIndex(opened[0].schema, shards, [talk], state.watermark, said)
+        index = HistoryIndex([*shards, talk][0].schema, shards, [talk], state.watermark, said)
     except (ValueError, LookupError, TypeError, OSError):
         return None
     cleanup.callback(index.shards.clear)
@@ -78,13 +103,20 @@ def _open(afore_home: Path, archive: str | None, cleanup: ExitStack) -> HistoryI
     return index
 
 
-def _open_shard(folder: Path, cleanup: ExitStack) -> tantivy.Index:
-    if not all(map(_footer, _segment_files(folder))):
+def _shard_in(folder: Path, cleanup: ExitStack) -> Shard:
+    return _KEPT.get(folder, partial(_open_shard, folder)) or Shard(_mirror(folder, cleanup))
+
+
+def _open_shard(folder: Path, watch: Watch) -> Shard | None:
+    """None if tantivy cannot open it where it lies."""
+    watch(folder / "meta.json")
+    watch(*(files := _segment_files(folder)))
+    if not all(map(_footer, files)):
         raise ValueError(f"A file in {folder} was cut short or overwritten.")
     try:
-        return tantivy.Index.open(str(folder))
+        return Shard(str(folder))
     except ValueError:
-        return tantivy.Index.open(_mirror(folder, cleanup))
+        return None
 
 
 def damaged_files(afore_home: Path, archive: str | None) -> list[str]:

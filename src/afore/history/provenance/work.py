@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,8 +11,10 @@ from afore.agents.events import Change
 from afore.base.checkouts import Checkout, find_checkout, read_within
 from afore.base.paths import as_stored, native
 from afore.base.projects import Project
+from afore.base.remembering import Remembered, Watch
 from afore.base.values import frozen
 from afore.history.archive.connection import Archive
+from afore.history.archive.events import event_at
 from afore.history.archive.file_events import Touch, changes_of, deletes, moves_of, originals_in
 from afore.history.archive.placements import is_placed_in
 from afore.history.model import Session
@@ -20,6 +23,7 @@ from afore.history.provenance.fate import Content, Fate, fate_of, overall
 
 _MOST_FILES = 12
 _MOST_FILE_EDITS = 12
+_FATES = Remembered[Fate](500)
 
 
 class ProjectFile(NamedTuple):
@@ -103,7 +107,8 @@ class WorkTrees:
     def __init__(self, history: History) -> None:
         self._history = history
         self._places: ProjectPaths | None = None
-        self._contents: dict[tuple[Path, str], Content | None] = {}
+        self._contents: dict[tuple[Path, str], tuple[Content | None, Watch]] = {}
+        self._identity = history.archive.fact("identity")
         self._renames: dict[Path, list[tuple[str, str]] | None] = {}
         self._since = 0
 
@@ -154,11 +159,21 @@ class WorkTrees:
                 self._renames.get(checkout.root) is not None and self._since <= edits[0].time
             )
             return Fate.GONE if has_asked or checkout.common is None else Fate.UNKNOWN
-        archive, key = self._history.archive, (checkout.root, name)
+        archive, first = self._history.archive, edits[0]
+        # A stored event says where its text lies, and no other text comes to lie there.
+        events = [event_at(archive, edit.session, edit.number) for edit in edits]
+        originals = originals_in(archive, first.session, first.path).values()
+        key = self._identity, checkout.root, name, first.path, *events, *originals
+        return _FATES.get(key, partial(self._fate_in, checkout.root, name, edits))
+
+    def _fate_in(self, root: Path, name: str, edits: Sequence[Touch], watch: Watch) -> Fate:
+        archive, key = self._history.archive, (root, name)
         if key not in self._contents:
+            (seen := Watch())(root / name)
             text = read_within(*key)
-            self._contents[key] = None if text is None else Content(text)
-        content = self._contents[key]
+            self._contents[key] = None if text is None else Content(text), seen
+        content, seen = self._contents[key]
+        watch.add(seen)
         changes = [change for edit in edits for change in changes_of(archive, edit)]
         if content is None or not changes:
             return Fate.UNKNOWN
