@@ -42,7 +42,16 @@ RECORDS = {
 }
 # Recorded sessions in which that client fixed the project's failing test.
 LESSONS = {"codex": ".codex/sessions/**/*-28-10-*", "claude": ".claude/projects/*/*.jsonl"}
-
+# Notes each hook that starts, and each that then does its work itself.
+WATCHING = """
+import os, sys
+def audit(event, details):
+    if event == "import" and details[0] in ("afore.worker.client", "afore.hooks.main"):
+        with open(os.path.expanduser("~/hooks.log"), "a") as log:
+            print(details[0], file=log)
+if sys.orig_argv[2:3] == ["hook"]:
+    sys.addaudithook(audit)
+"""
 
 collect_ignore = ["windows"]  # It has a target of its own.
 
@@ -87,6 +96,9 @@ def tool(tmp_path_factory):
     Workstation("claude", tmp_path_factory.mktemp("install"), folder, [folder]).run(
         "sh", "-c", script
     )
+    (packages,) = folder.glob("venv/lib/*/site-packages")
+    (packages / "watching.py").write_text(WATCHING)
+    (packages / "watching.pth").write_text("import watching\n")
     return folder
 
 

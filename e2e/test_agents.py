@@ -96,6 +96,11 @@ def test_a_resumed_session_is_not_sent_what_it_has(captured, workstation, client
     assert [again.most_of(f"says the {each}") for each in ("heron", "ibex", "otter")] == [1, 1, 1]
 
 
+def test_hooks_reach_the_worker_of_the_server_that_the_agent_started(turn, workstation):
+    loaded = (workstation.home / "hooks.log").read_text().split()
+    assert loaded.count("afore.hooks.main") < loaded.count("afore.worker.client")
+
+
 def test_no_hook_failed_and_no_process_is_left(turn, workstation):
     assert failures(workstation) == []
     assert turn.left_running == ""

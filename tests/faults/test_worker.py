@@ -3,13 +3,15 @@
 import os
 import signal
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 
-from support.faults import ON_LINUX, some, wait_until_alone
+from support.faults import ON_LINUX, processes_of, some, wait_until_alone
 from support.hooks import failures, payload, raw_hook, tool, wait_for_indexer
 from support.records import write_record
+from support.transcripts import ClaudeSession
 from support.worker import address, is_alive, serving, traced, wait_for, warm, worker_of
 
 pytestmark = ON_LINUX
@@ -76,6 +78,11 @@ def strike(rules, tmp_path):
     wait_until_alone(rules.machine)
 
 
+def parent_of(pid):
+    with suppress(OSError):
+        return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+
+
 def deliveries(project, session):
     path = project.machine.home / ".afore/logs/deliveries.db"
     with closing(sqlite3.connect(path)) as log:
@@ -101,6 +108,20 @@ def test_a_worker_that_dies_or_freezes_in_a_request_loses_no_delivery_and_no_den
             assert done.stdout == expected, label
             assert deliveries(rules, f"{label}{attempt}") == deliveries(rules, name), label
     assert failures(rules.machine) == []
+
+
+def test_the_last_turn_is_captured_though_the_agent_kills_all_below_its_server(rules):
+    machine, session = rules.machine, ClaudeSession(rules).prompt("marmalade")
+    with serving(rules) as server:
+        warm(rules, "hook", "claude", stdin=payload("SessionEnd", session.id))
+        family = [server.pid]
+        for pid in family:
+            family += [each for each in processes_of(machine) if parent_of(each) == pid]
+        for pid in family:
+            os.kill(pid, signal.SIGKILL)
+    wait_until_alone(machine)
+    with closing(sqlite3.connect(machine.home / ".afore/history/archive.db")) as archive:
+        assert archive.execute("SELECT name FROM sessions").fetchall() == [(session.id,)]
 
 
 def test_a_search_outlives_its_worker(rules, strike):

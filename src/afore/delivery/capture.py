@@ -20,6 +20,8 @@ from afore.delivery.hook_call import HookCall
 HEARTBEAT_SECONDS = 2.0
 _DEAD_AFTER_SECONDS = 20.0
 _WINDOWS_DETACHED = 0x08000200  # No window, and a process group of its own.
+# When it quits, OpenCode kills all that descends from its MCP server, and the worker does.
+_ORPHANED = ("/bin/sh", "-c", '"$@" &', "sh")
 
 
 class IndexJob(NamedTuple):
@@ -34,6 +36,8 @@ class IndexJob(NamedTuple):
 def give(hook: HookCall) -> None:
     """Have the session's transcript read, at the end of a turn or of the session."""
     env, request = hook.env, hook.request
+    if hook.is_retry:  # The first try may have got as far as the lock. Two indexers do no harm.
+        lock_path(env).unlink(missing_ok=True)
     wake_indexer(env, IndexJob(str(env.cwd), env.agent or "", request.session, request.transcript))
 
 
@@ -78,8 +82,9 @@ def _start_indexer(env: Environment) -> None:
     import subprocess  # noqa: PLC0415 - of many hooks at once, one gets here
 
     # -P and the working folder keep anybody's repository off the import path.
-    indexer = subprocess.Popen(
-        [sys.executable, "-P", "-m", "afore.delivery.indexer"],
+    command = [sys.executable, "-P", "-m", "afore.delivery.indexer"]
+    starter = subprocess.Popen(
+        command if os.name == "nt" else [*_ORPHANED, *command],
         cwd=env.afore_home,
         env={**env.variables, "AFORE_HOME": str(env.afore_home)},
         stdin=subprocess.DEVNULL,
@@ -88,4 +93,6 @@ def _start_indexer(env: Environment) -> None:
         start_new_session=True,
         creationflags=_WINDOWS_DETACHED if os.name == "nt" else 0,
     )
-    indexer.returncode = 0  # Nobody is to wait for it.
+    if os.name == "nt":
+        starter.returncode = 0  # Nobody is to wait for it.
+    starter.wait()

@@ -62,7 +62,6 @@ class _Worker:
             if not os.path.exists(self._path) and not select([listener], [], [], 0)[0]:
                 with closing(listener):
                     listener = self._listen()
-            _reap_children()
 
     def _listen(self) -> socket.socket:
         """The socket gets its name only once it is private and listens."""
@@ -126,13 +125,6 @@ def _source_files() -> Iterator[str]:
 def _stamp(path: str) -> tuple[int, int]:
     status = os.stat(path)
     return status.st_ino, status.st_mtime_ns
-
-
-def _reap_children() -> None:
-    """A hook starts the indexer and does not wait for it."""
-    with suppress(ChildProcessError):
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
 
 
 if __name__ == "__main__":
