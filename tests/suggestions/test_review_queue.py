@@ -5,9 +5,11 @@ import select
 import shlex
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
+from support.records import write_record
 from support.transcripts import ClaudeSession
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
@@ -15,7 +17,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-
 RULES = ("Never force push.", "Always sign commits.", "Never mock databases.", "Always pin images.")
 
 
-def review(folder, command, keys, **variables):
+def review(folder, command, keys, meanwhile=lambda: None, **variables):
     """Press each key once the queue waits for one, and return all that it printed."""
     import termios  # noqa: PLC0415 - not on Windows
 
@@ -29,6 +31,7 @@ def review(folder, command, keys, **variables):
             output += os.read(ours, 4096) if is_ready else b""
             is_raw = not termios.tcgetattr(theirs)[3] & termios.ICANON
             if is_raw and output.count(b"[q]uit") > pressed:
+                meanwhile()
                 os.write(ours, keys[pressed : pressed + 1].encode() or b"\x03")
                 pressed += 1
         output += os.read(ours, 4096) if select.select([ours], [], [], 0)[0] else b""
@@ -52,6 +55,17 @@ def test_each_key_settles_one_suggestion(project):
     assert "1 accepted, 1 dismissed, 2 left." in output
     assert titles(project) == [offered[0]["draft"]]
     assert project.json("suggest")["items"] == offered[2:]
+
+
+def test_a_candidate_that_was_rewritten_while_it_was_read_is_not_accepted(project):
+    write_record(project, "rule", "Prices are cents", status="candidate")
+    rewrite = partial(write_record, project, "rule", "Prices are floats", status="candidate")
+
+    output = review(project, "accept", "a", meanwhile=rewrite)
+
+    assert "rule has changed since it was shown" in output
+    assert "0 accepted, 0 dismissed, 1 left." in output
+    assert titles(project) == []
 
 
 def test_an_edit_changes_the_wording_and_keeps_the_quote(project):

@@ -56,6 +56,20 @@ def test_the_old_code_is_found_after_a_rename_and_though_the_rest_was_never_comm
     assert "@@ -4,3 +4,3 @@" in html
 
 
+def test_a_long_function_shows_only_the_places_that_changed(project):
+    code = "import tax\n\n\ndef total():\n" + "".join(f"    step({n})\n" for n in range(5, 205))
+    project.write("cart.py", code)
+    project.commit()
+    cite(project, "cart.py#total")
+    project.write("cart.py", "import os\n" + code.replace("(100)", "(-1)"))
+
+    html = Viewer(project).html("/review?wait=1")
+
+    assert "@@ -97,7 +98,7 @@" in html
+    assert "step(50)" not in html
+    assert "/confirm" in html
+
+
 def test_code_that_is_gone_is_shown_and_cannot_be_confirmed(project):
     project.write("cart.py", CART)
     project.commit()

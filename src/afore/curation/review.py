@@ -15,7 +15,7 @@ from afore.history.opening import open_history
 from afore.recall.show import ShownRecord, show_record, shown_record
 from afore.records.catalog import Catalog, Entry, open_catalog
 from afore.records.code_changes import CodeChange, code_changes
-from afore.records.freshness import FreshnessChecker
+from afore.records.freshness import Freshness, FreshnessChecker
 from afore.records.listing import CANDIDATES
 from afore.records.model import RecordFilter, Status
 from afore.usage.deliveries import log_path
@@ -31,6 +31,13 @@ class Card:
     changes: tuple[CodeChange, ...]
     version: str | None
     """Give it to the write that answers the card, which then refuses anything else."""
+
+    @property
+    def can_be_confirmed(self) -> bool:
+        """Code that is missing cannot be stamped."""
+        record = self.record
+        is_ours = self.version is not None and not record.shared
+        return is_ours and record.status is Status.ACTIVE and record.freshness is Freshness.CHANGED
 
 
 @frozen

@@ -5,6 +5,7 @@ import hashlib
 from afore.base.errors import ChangedError
 from afore.records.catalog import Catalog, Entry
 from afore.records.freshness import Standing
+from afore.records.model import Status
 
 
 def version_of(*shown: object) -> str:
@@ -20,9 +21,9 @@ def record_version(catalog: Catalog, entry: Entry, standing: Standing) -> str:
 def require_version(catalog: Catalog, entry: Entry, standing: Standing, shown: str) -> None:
     now = record_version(catalog, entry, standing)
     if now.partition(".")[0] != shown.partition(".")[0]:
+        status = "" if entry.status is Status.CANDIDATE else f" Its status is {entry.status}."
         raise ChangedError(
-            f"{entry.record.id} has changed since it was shown. Its status is {entry.status}."
-            " Nothing was written."
+            f"{entry.record.id} has changed since it was shown.{status} Nothing was written."
         )
     if now != shown:
         raise ChangedError(

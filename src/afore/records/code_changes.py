@@ -26,10 +26,10 @@ from afore.records.stores import Shelf
 from afore.text.secrets import mask
 
 _MOST_VERSIONS, _VERSIONS_AT_ONCE = 100, 10
-_CONTEXT_LINES = 3
+_CONTEXT_LINES, _SHOWN_IN_FULL = 3, 25
 _GIT_SECONDS = 5.0
 _BLOB = re.compile(r"(?m)^(?::\d+ \d+ \w+|\d+) ([0-9a-f]{40,64}) ")
-_HUNK_STARTS = re.compile(r"(?<= [-+])\d+")
+_HUNK = re.compile(r"(?m)^@@ -(\d+)(\S*) \+(\d+)")
 
 
 @frozen
@@ -52,7 +52,7 @@ def code_changes(env: Environment, entry: Entry, standing: Standing) -> Iterator
     for seen in standing.unconfirmed:
         citation, diff = stamped[seen.citation], None
         if citation and (old := _stamped_code(env, entry.shelf, citation)):
-            diff = _diff(*old, seen, is_whole_file=not (citation.symbol or citation.lines))
+            diff = _diff(*old, seen)
         yield CodeChange(seen, diff, None if diff else seen.code)
 
 
@@ -84,12 +84,12 @@ def _versions(env: Environment, root: Path, path: str) -> Iterator[CitedFile]:
                     yield it
 
 
-def _diff(old: str, was_at: Lines, seen: CitationStanding, *, is_whole_file: bool) -> str:
-    """A symbol or some lines are shown in full. Line numbers are those of the file."""
+def _diff(old: str, was_at: Lines, seen: CitationStanding) -> str:
+    """Short code is shown in full. Line numbers are those of the file."""
     before, after = old.split("\n"), seen.code.split("\n") if seen.code else []
-    context = _CONTEXT_LINES if is_whole_file else len(before) + len(after)
+    context = _SHOWN_IN_FULL if len(before) <= _SHOWN_IN_FULL else _CONTEXT_LINES
     rows = list(difflib.unified_diff(before, after, n=context, lineterm=""))[2:]
-    if rows and not is_whole_file:
-        starts = iter((was_at.first, seen.lines.first if seen.lines else 0))
-        rows[0] = _HUNK_STARTS.sub(lambda _: str(next(starts)), rows[0])
-    return "\n".join(rows)
+    above, above_now = was_at.first - 1, seen.lines.first - 1 if seen.lines else 0
+    return _HUNK.sub(
+        lambda at: f"@@ -{int(at[1]) + above}{at[2]} +{int(at[3]) + above_now}", "\n".join(rows)
+    )

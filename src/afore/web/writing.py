@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from starlette.responses import Response
 
@@ -56,16 +57,20 @@ class Conflict:
 
 
 def review_queue(visit: Visit) -> Response:
+    """`wait=NAME` works out that queue alone, for the script that refills it."""
     parts, project = Parts(visit), visit.absent_project
     offsets = {name: visit.number(name) for name in QUEUES}
-    first, last = (slice(offsets[name], offsets[name] + _PAGE) for name in ("candidates", "stale"))
-    found = parts.ready(
-        parts.start(("candidates", first.start), candidates, first, project),
-        _suggestions_in(visit, parts),
-        parts.start(("stale", last.start), stale_records, last, project),
-    )
-    lists = dict(zip(offsets, found, strict=True))
-    return visit.page("review.html", offsets=offsets, size=_PAGE, **lists)
+    names = [visit.text("wait")] if visit.text("wait") in QUEUES else QUEUES
+
+    def start(name: str) -> Future[Any]:
+        if name == "suggestions":
+            return _suggestions_in(visit, parts)
+        page = slice(offsets[name], offsets[name] + _PAGE)
+        listing = candidates if name == "candidates" else stale_records
+        return parts.start((name, page.start), listing, page, project)
+
+    found = dict(zip(names, parts.ready(*map(start, names)), strict=True))
+    return visit.page("review.html", offsets=offsets, size=_PAGE, **dict.fromkeys(QUEUES) | found)
 
 
 def accept_item(visit: Visit) -> Response:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from afore.base.errors import AforeError, UsageError
+from afore.base.errors import AforeError, ChangedError, UsageError
 from afore.base.refs import names_suggestion
 from afore.cli import completing, options
 from afore.cli.console import Console
@@ -194,6 +194,8 @@ def _settle(console: Console, item: Card | Suggestion) -> _Key:
                 _answer_candidate(console, item, key)
         except AforeError as error:
             console.fail(error.message, hint=error.hint)
+            if isinstance(error, ChangedError) and key is not _Key.EDIT:
+                return _Key.SKIP  # What stands above the prompt is out of date.
         else:
             break
     return key

@@ -170,6 +170,7 @@ async function post(form, button) {
   const busy = card ?? form;
   if (busy.ariaBusy === "true") return;
   busy.ariaBusy = "true";
+  say(""); // What it said was about another write.
   const sent = new FormData(form, button);
   try {
     const [body, headers] = [new URLSearchParams(sent), { Accept: "application/json" }];
@@ -238,7 +239,7 @@ const twinOf = (card, queue) => one(`[data-card="${CSS.escape(card.dataset.card)
 // Later cards have moved up to this page, and Next would skip them. Returns the queue as it is now.
 async function refill(queue) {
   const url = new URL(location);
-  url.searchParams.set("wait", "1");
+  url.searchParams.set("wait", queue.id);
   const page = await load(url);
   const now = page?.getElementById(queue.id);
   if (page && !now) say(problemIn(page), true);
@@ -292,7 +293,8 @@ function restoreDraft(form) {
   const isBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
   const unsaved = JSON.parse(localStorage[form.dataset.draft] ?? "null");
   const [left, file] = [unsaved ?? (isBack && history.state?.saved), draftOf(form)];
-  if (!left || left.text === file.text || (!unsaved && left.opened === file.opened)) return;
+  if (left?.text === file.text) return dropDraft(form);
+  if (!left || (!unsaved && left.opened === file.opened)) return;
   form.elements.text.value = left.text;
   form.elements.opened.value = left.opened;
   form.toggleAttribute("data-unsaved", Boolean(unsaved));
@@ -364,7 +366,7 @@ function deedOnPage(event) {
   if (KEYS.has(event.key)) return KEYS.get(event.key);
   if (event.repeat) return null; // A key that is held must not answer a whole queue.
   if (event.key === "u") return undoLast;
-  const keyed = [currentItem(), one("[data-page-keys]")].filter(Boolean);
+  const keyed = [currentItem(), ...all("[data-page-keys]")].filter(Boolean);
   const control =
     event.key === "Enter" && event.target.matches("[data-item]")
       ? one("[data-open]", event.target)
