@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import time
+from datetime import UTC, datetime
 
 import pytest
 
@@ -216,3 +217,32 @@ def test_a_forgotten_phrase_leaves_the_saved_answers(project, machine):
     project.run("forget", "--phrase", "quincejelly", "--yes")
 
     assert b"quincejelly" not in machine.stored_bytes()
+
+
+def test_the_recap_at_a_start_follows_history_the_zone_the_settings_and_forget(project, machine):
+    sessions = iter(range(1000))
+
+    def start(session=None):
+        return hook(
+            project, "SessionStart", session=session or f"s{next(sessions)}", source="startup"
+        )
+
+    ClaudeSession(project, at="2026-01-01T23:30:00Z").prompt("Polish the kettle")
+    project.run("sync")
+    assert "2026-01-01" in settled(start)
+    machine.variables["TZ"] = "Asia/Tokyo"
+    assert "2026-01-02" in start()
+    later = ClaudeSession(project, at="2026-02-01T10:00:00Z").prompt("Descale the teapot")
+    project.run("sync")
+    assert "Descale the teapot" in settled(start)
+    assert "Polish the kettle" in start(later.id)
+    machine.now = datetime(2026, 1, 15, tzinfo=UTC)
+    assert "Polish the kettle" in settled(start)
+    machine.now = None
+    machine.write(".afore/config.toml", f"[history]\nexclude = ['{project.root}']\n")
+    assert settled(start) == ""
+    machine.write(".afore/config.toml", "")
+    assert "Descale the teapot" in settled(start)
+    project.run("forget", later.ref, "--yes")
+    assert b"teapot" not in machine.stored_bytes()
+    assert "Polish the kettle" in settled(start)

@@ -5,10 +5,10 @@ from contextlib import closing
 
 import pytest
 
+from afore.base.projects import Projects
 from afore.base.strings import token_cost
 from afore.history.archive.connection import archive_path
-from afore.history.last_work import recap_lines
-from afore.history.opening import open_history
+from afore.history.start_recap import start_recap
 from support.transcripts import ClaudeSession, CodexSession
 
 LATER = "2026-03-03T09:00:00Z"
@@ -103,8 +103,9 @@ def test_hooks_get_a_short_recap(project, session):
     ClaudeSession(project, "def", at=LATER).prompt("Again")
     env = project.environment()
 
-    with open_history(env) as history:
-        lines = recap_lines(history, history.scope().sessions, without="def")
+    project.run("sync")
+
+    lines = start_recap(env, Projects(env).current(), without="def")
 
     assert lines[0] == f"Last session (claude, 2026-03-02, {session.ref}) was asked: Add tax"
     assert lines[2].endswith("1 plan item, next: docs")

@@ -40,7 +40,8 @@ class Transcript(NamedTuple):
     def of_file(cls, path: str, status: os.stat_result, *, appended: bool = True) -> "Transcript":
         # The change time catches a rewrite that kept the size and put the old date back.
         version = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-        return cls(path, status.st_size, status.st_mtime_ns, version, appended)
+        # Every search makes one for each file, and the class's own constructor is Python.
+        return tuple.__new__(cls, (path, status.st_size, status.st_mtime_ns, version, appended))
 
 
 @frozen

@@ -95,6 +95,11 @@ def saved(afore_home: Path, kind: str, key: object, work_out: Callable[[Watch], 
     return answer
 
 
+def let_settle() -> None:
+    """Wait until an answer from what was just written can be remembered."""
+    time.sleep(1.2 * _TICK / 1e9)
+
+
 def drop_remembered(afore_home: Path) -> None:
     """After an erasure: remove what is saved, and have the worker end with all that it holds."""
     for path in _folder(afore_home).glob("*"):

@@ -113,6 +113,8 @@ class HookCall(ExitStack):
         self._sources: dict[Checkout | None, PackSources] = {}
         self._speaker = self.part.checkout
         self._moment_began = 0
+        self._log: DeliveryLog | None = None
+        self.callback(self._close_log)
 
     def turn_to(self, part: Part) -> None:
         if part.checkout not in self._settings:
@@ -251,15 +253,17 @@ class HookCall(ExitStack):
                 yield SentLog(self, log, project, lasts=lasts)
             except sqlite3.Error as error:
                 opened.close()
+                self._close_log()
                 discard_if_damaged(self.env.afore_home, error)
                 raise
 
     def _lasting_log(self, opened: ExitStack) -> DeliveryLog | None:
         for _ in range(2):
             try:
-                log = opened.enter_context(closing(open_log(self.env.afore_home)))
+                log = self._log = self._log or open_log(self.env.afore_home)
                 opened.enter_context(log.alone())
             except (OSError, sqlite3.Error, NewerLogError) as error:
+                self._close_log()
                 record_failure(self.env, "hook", error)
                 with suppress(OSError):
                     if discard_if_damaged(self.env.afore_home, error):
@@ -267,6 +271,11 @@ class HookCall(ExitStack):
                 return None
             return log
         return None
+
+    def _close_log(self) -> None:
+        log, self._log = self._log, None
+        if log:
+            log.close()
 
 
 class SentLog:

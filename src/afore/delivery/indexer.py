@@ -14,12 +14,15 @@ from afore.base.environment import Environment
 from afore.base.errors import AforeError, BusyError
 from afore.base.failures import record_failure
 from afore.base.files import is_within
+from afore.base.projects import Projects
+from afore.base.remembering import let_settle
 from afore.base.values import replace
 from afore.delivery.capture import HEARTBEAT_SECONDS, IndexJob, job_files, lock_path, take_lock
 from afore.history.capture.backlog import Unread, folders_of
 from afore.history.capture.reading import capture
 from afore.history.opening import CATCH_UP_BYTES
 from afore.history.settings import user_settings
+from afore.history.start_recap import start_recap
 from afore.packs.sources import open_sources
 from afore.records.kept import keep_all_copies
 
@@ -60,12 +63,22 @@ def _do_jobs(env: Environment, jobs: list[IndexJob]) -> bool:
                 keep_all_copies(env.at(cwd))
         if sessions := [job for job in jobs if job.agent]:
             capture(env, wait=_WAIT_SECONDS, choose=partial(_chosen, env, sessions))
+            _prepare_starts(env, {job.cwd for job in sessions})
     except BusyError:
         return False  # A long sync is running, and the next turn's hook will come after it.
     except Exception as error:  # noqa: BLE001 - the top of a process that has no terminal
         record_failure(env, "indexer", error)
         return False
     return True
+
+
+def _prepare_starts(env: Environment, folders: set[str]) -> None:
+    """A start is the one hook that seldom finds a worker running."""
+    let_settle()
+    for folder in folders:
+        with suppress(OSError, AforeError):  # The start itself will report it.
+            if project := Projects(env.at(folder), remember=False).current():
+                start_recap(env, project)
 
 
 def _chosen(env: Environment, jobs: list[IndexJob], backlog: list[Unread]) -> list[Unread]:

@@ -112,8 +112,6 @@ def _note_held(hook: HookCall, log: SentLog, pack: Opening) -> None:
 def _recap(hook: HookCall) -> list[str]:
     if not (hook.project and (hook.env.afore_home / "history").exists()):
         return []
-    from afore.history.last_work import recap_lines  # noqa: PLC0415 - only a real start pays
-    from afore.history.opening import Scope, open_history  # noqa: PLC0415
+    from afore.history.start_recap import start_recap  # noqa: PLC0415 - only a real start pays
 
-    with open_history(hook.env, as_is=True) as history:
-        return recap_lines(history, Scope(hook.project).sessions, without=hook.request.session)
+    return start_recap(hook.env, hook.project, without=hook.request.session)

@@ -14,9 +14,8 @@ from afore.history.archive.events import (
     prompt_in_full,
 )
 from afore.history.archive.outlines import episodes_left_open, plans_of
-from afore.history.archive.sessions import sessions_at
-from afore.history.model import Session, SessionFilter
-from afore.history.opening import History
+from afore.history.archive.sessions import latest_time, sessions_at
+from afore.history.model import LastSession, Session, SessionFilter
 from afore.history.plans import PlanItem
 
 _PLAN_KEPT_WITHIN_CALLS = 8
@@ -31,19 +30,19 @@ def unfinished_items(archive: Archive, session: Session) -> Sequence[PlanItem]:
     return [item for item in plan.items if not item.is_finished]
 
 
-def recap_lines(history: History, wanted: SessionFilter, without: str | None = None) -> list[str]:
-    """At most three lines on the latest session but the one whose id is `without`."""
-    env, archive = history.env, history.archive
+def last_session(
+    archive: Archive, wanted: SessionFilter, without: str | None
+) -> LastSession | None:
+    """The latest session but the one whose id is `without`."""
     rows = next(iter(families(archive, wanted, without)), None)
     if rows is None:
-        return []
+        return None
     sessions = sessions_at(archive, rows)
     session = sessions[rows[0]]
     asks = list(islice(asks_before(archive, session.row), 1))
     answers = last_events(archive, session.row, EventKind.REPLY, 1)
     ask = clip(prompt_in_full(archive, asks[0]) if asks else session.title, 140)
-    day = env.local_time(session.ended).date()
-    lines = [f"Last session ({session.agent}, {day}, {session.ref()}) was asked: {ask}"]
+    lines = []
     if answers and (not asks or answers[0].number > asks[0].number):
         verb = "last said" if calls_after(archive, answers[0]) else "answered"
         lines.append(f"It {verb}: {clip(archive.text(answers[0]), 160)}")
@@ -56,4 +55,8 @@ def recap_lines(history: History, wanted: SessionFilter, without: str | None = N
             left.append(f"`{clip(failure.command, 60)}` failed and was not seen to pass")
     if items := unfinished_items(archive, session):
         left.append(f"{counted(len(items), 'plan item')}, next: {clip(items[0].text, 80)}")
-    return [*lines, f"Left open: {'; '.join(left)}"] if left else lines
+    if left:
+        lines.append(f"Left open: {'; '.join(left)}")
+    family = [name for each in sessions.values() for name in (each.id, each.parent) if name]
+    latest = latest_time(archive)
+    return LastSession(session.agent, session.ended, session.ref(), ask, lines, family, latest)

@@ -86,6 +86,21 @@ class SessionFilter:
     until: int | None = None
 
 
+class LastSession(NamedTuple):
+    """What a new context is told of the session before it."""
+
+    agent: str
+    ended: int
+    ref: str
+    ask: str
+    outcome: list[str]
+    """A line each on its answer, and on what it left open."""
+    family: list[str]
+    """Its id, and those of its parent and its subagents."""
+    latest_time: int
+    """Of any session in the archive."""
+
+
 @frozen
 class Counts:
     """A session's own content, without what it inherited from a parent."""

@@ -114,8 +114,9 @@ class LaterRecords:
 
 def _is_about(said: set[str], title: set[str], summary: set[str]) -> bool:
     """Most of the title's subject, and three words of the title and summary together."""
-    in_title, shared = said & title, said & (title | summary)
-    if len(in_title) < LATER_FEWEST_IN_TITLE or len(shared) < LATER_FEWEST_SHARED:
+    if len(in_title := said & title) < LATER_FEWEST_IN_TITLE:
+        return False
+    if len(shared := in_title | (said & summary)) < LATER_FEWEST_SHARED:
         return False
     subject = title - _VERDICTS - _stop_stems()
     return _weight(shared) >= LATER_LEAST_WEIGHT and _weight(

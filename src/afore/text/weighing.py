@@ -39,8 +39,11 @@ def weigh(
     """`sizes` has the number of texts in each index, and their total length."""
     among, length = sum(count for count, _ in sizes), sum(length for _, length in sizes)
     spellings = {term: [" ".join(term.stems)] for term in (*query.terms, *query.pairs)}
-    for spelling, parts in _compounds(query):
-        if _is_found(indexes, [spelling]):
+    compounds = list(_compounds(query))
+    # Few texts spell a word in two parts, so one look mostly settles it for all of those.
+    is_any_split = _is_found(indexes, [spelling for spelling, _ in compounds if " " in spelling])
+    for spelling, parts in compounds:
+        if (is_any_split or " " not in spelling) and _is_found(indexes, [spelling]):
             for term in parts:
                 if spelling not in spellings[term]:
                     spellings[term].append(spelling)

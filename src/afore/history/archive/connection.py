@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -39,6 +39,7 @@ class Archive:
         self.horizon = horizon_at(now) if now else _BEYOND_ALL_TIMES
         """Any later time is ahead of the clock. Without `now`, none is."""
         self._blocks: dict[int, bytes] = {}
+        self._unpack: Callable[[bytes], bytes] | None = None
 
     def recency(self, time: int) -> int:
         """What to sort a time by. One ahead of the clock counts as older than all others."""
@@ -104,8 +105,9 @@ class Archive:
     def _unpacked(self, packed: bytes) -> bytes:
         import zstandard  # noqa: PLC0415 - the hook before a command seldom reads a text
 
+        self._unpack = self._unpack or zstandard.ZstdDecompressor().decompress
         try:
-            return zstandard.decompress(packed)
+            return self._unpack(packed)
         except zstandard.ZstdError as error:
             raise DamagedBlockError(error) from error
 

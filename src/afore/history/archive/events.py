@@ -102,7 +102,7 @@ def paths_of(archive: Archive, event: StoredEvent) -> tuple[str, ...]:
 
 
 def _event(row: Sequence[Any]) -> StoredEvent:
-    return StoredEvent._make((*row[:4], _KINDS[row[4]], *row[5:]))
+    return tuple.__new__(StoredEvent, (*row[:4], _KINDS[row[4]], *row[5:]))
 
 
 # Turns: a prompt, and everything up to the next one.

@@ -41,6 +41,10 @@ def sessions_ahead(archive: Archive) -> list[tuple[int, str, int]]:
     return archive.database.execute(query, (archive.horizon,)).fetchall()
 
 
+def latest_time(archive: Archive) -> int:
+    return int(archive.database.execute("SELECT max(ended) FROM sessions").fetchone()[0] or 0)
+
+
 def sessions_at(archive: Archive, rows: Collection[int]) -> dict[int, Session]:
     found = archive.database.execute(
         f"{_select(archive)} AND id {_AMONG}", (json.dumps(list(rows)),)
