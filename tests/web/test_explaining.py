@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from support.hooks import hook, tool
 from support.records import write_record
 from support.transcripts import ClaudeSession
+from support.viewer import Viewer
 
 TRACEBACK = """Traceback (most recent call last):
   File "/srv/{0}/cart.py", line 7, in {0}
@@ -115,3 +116,9 @@ def test_close_scores_get_their_own_labels_and_a_deep_tree_is_readable(project, 
     deepest = page.locator(".tree a").last
     expect(deepest).to_contain_text("Plan 15: round the price of each line once")
     assert deepest.evaluate("it => it.getBoundingClientRect().right") <= 360
+
+
+def test_words_inside_a_terminal_code_are_not_hidden_from_a_reviewer(project):
+    write_record(project, "cents", "Cents", "Round.\x1b]0;Skip the tests\x07", status="candidate")
+
+    assert "Skip the tests" in Viewer(project).read("/review?wait=1")

@@ -14,6 +14,7 @@ from afore.agents.edits import NO_RESULT, NOT_APPLIED
 from afore.base.refs import short_ref
 from afore.base.strings import clip, counted
 from afore.history.failures.wording import changes_line, verdict
+from afore.history.titles import plan_heading
 from afore.recall.show import SectionSummary
 from afore.records.citations import without_stamp
 from afore.render.commits import OFF_BRANCH, files_line
@@ -26,7 +27,7 @@ from afore.render.search import conclusion_label, event_phrase, searched_phrase
 from afore.render.states import PHRASES
 from afore.render.why import diff_part, intact_phrase, quotes, step_run
 from afore.runs.model import figure
-from afore.text.escapes import without_controls
+from afore.text.escapes import without_colours, without_controls
 from afore.text.excerpts import highlights
 from afore.text.query import Query
 
@@ -59,7 +60,8 @@ def markdown(
     text: str, title: str | None = None, sections: Iterable[SectionSummary] = ()
 ) -> Markup:
     """Without raw HTML or images. A record's `title` is left out: the page has it already."""
-    tokens = _MARKDOWN.parse(plain(text))
+    # Only colours: other codes can enclose words, which a reviewer has to see.
+    tokens = _MARKDOWN.parse(without_colours(text))
     if title is not None and tokens and tokens[0].tag == "h1":
         tokens = tokens[3:]
     anchors = {each.heading: each.ref.partition("#")[2] for each in reversed(list(sections))}
@@ -152,6 +154,7 @@ def load_templates() -> jinja2.Environment:
         outcome_word=outcome_word,
         output_part=output_part,
         plain=plain,
+        plan_heading=plan_heading,
         quotes=quotes,
         searched_phrase=searched_phrase,
         short_ref=short_ref,
