@@ -4,6 +4,7 @@ It changes nothing on disk, and so can be killed at any moment. Whatever it does
 caller has to do itself.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -16,7 +17,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_MOST_WAITING = 24
+_MOST_WAITING = 16
 _AHEAD_FROM = 3
 
 _waiting: Queue[bytes] = Queue(_MOST_WAITING)
@@ -73,6 +74,7 @@ def is_ahead() -> bool:
 
 def serve() -> None:
     """Be the helper, until the caller has gone. It must be running this very copy of afore."""
+    gc.set_threshold(100_000)  # As in the program itself.
     Thread(target=_send, daemon=True).start()
     try:
         while sys.argv[1] == __file__:

@@ -1,4 +1,4 @@
-"""Making do under a limit on memory, where native code would end the process without a word."""
+"""Giving memory back, and making do under a limit on it, where native code would just abort."""
 
 import sys
 from contextlib import suppress
@@ -17,7 +17,17 @@ def spare_address_space() -> None:
         import resource  # noqa: PLC0415 - Windows lacks it
 
         if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
-            with suppress(ImportError, OSError, AttributeError):  # Not every C library has it.
-                import ctypes  # noqa: PLC0415 - slow to load, and seldom needed
+            _call_glibc("mallopt", _M_ARENA_MAX, 1)
 
-                ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+def release_freed() -> None:
+    """Glibc keeps what each thread has freed for that thread, also after it has ended."""
+    if sys.platform == "linux":
+        _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(function: str, *arguments: int) -> None:
+    with suppress(ImportError, OSError, AttributeError):  # Not every C library has it.
+        import ctypes  # noqa: PLC0415 - slow to load, and seldom needed
+
+        getattr(ctypes.CDLL(None), function)(*arguments)

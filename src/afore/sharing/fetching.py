@@ -27,7 +27,6 @@ from afore.base.processes import end_tree, find_program
 from afore.base.settings import SIZE_LIMIT as SETTINGS_LIMIT
 from afore.base.settings import Settings, parse_toml
 from afore.base.strings import clip, decode_saved, storable
-from afore.records.parsing import SIZE_LIMIT
 from afore.records.shared import PROTOCOLS, Source
 from afore.records.stores import CONFIG_FILE, records_folder, require_known_version
 from afore.text.escapes import without_controls
@@ -133,6 +132,8 @@ class Remote:
 
     def write(self, fetched: Fetched, folder: Path) -> None:
         """Make `folder`, with a read-only file for each record, dated as its commit is."""
+        from afore.records.parsing import SIZE_LIMIT  # noqa: PLC0415 - YAML, for few syncs
+
         make_private_folder(folder)
         asked = "".join(f"{file.id}\n" for file in fetched.files).encode()
         answer, end = self._git("cat-file", "--batch", stdin=asked), -1

@@ -18,6 +18,7 @@ _ASCII = bytes(range(128))
 # JSON and CI logs spell the escape character out.
 _SPELLED_CODE = r"\\u001[bB]\[[0-9;:]*[mK]|\^\[\[[0-9;:]*[mK]"
 _CONTROLS = "\x1b\x07\x08\x0e\x0f\x7f"
+_CONTROL_BYTES, _BACKSLASH, _CARET = _CONTROLS.encode(), ord("\\"), ord("^")
 _OVERSTRIKE = r"_\x08|(?P<struck>.)\x08(?=(?P=struck))"
 _CURSOR_MOVE = r"\x1b\[[0-9;]*[A-Hdf]"
 _BLANK_LETTERS = "\u034f\u115f\u1160\u3164\uffa0"
@@ -35,8 +36,9 @@ def seen(text: str) -> str:
 
 def has_codes(data: bytes) -> bool:
     """Whether `seen` may change this text, which is ASCII."""
-    is_spelled = (b"\\" in data and b"u001" in data) or (b"^" in data and b"^[[" in data)
-    return is_spelled or any(map(data.__contains__, _CONTROLS.encode()))
+    if any(map(data.__contains__, _CONTROL_BYTES)):
+        return True
+    return (_BACKSLASH in data and b"\\u001" in data) or (_CARET in data and b"^[[" in data)
 
 
 class Rewritten:

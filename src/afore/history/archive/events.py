@@ -32,6 +32,8 @@ _END = 1 << 40
 # A slash command without arguments is kept as context, and starts no turn.
 # Of a prompt or a reply: that it is no copy of another session's, kept only for its ref.
 _IS_OWN = "(searchable OR NOT size)"
+_MAY_BE_TALK = f"""(searchable AND kind NOT IN ('output', 'snapshot', 'notice')
+    AND (kind != 'tool' OR tool IN ({", ".join(map(repr, PROPOSAL_TOOLS))})))"""
 _MAY_BE_COMMAND = "(kind = 'context' AND size BETWEEN 2 AND 80)"
 
 
@@ -67,9 +69,15 @@ def event_numbers(archive: Archive, session: int, kinds: Sequence[EventKind]) ->
     return [number for (number,) in archive.database.execute(query, (session, *kinds))]
 
 
-def arrivals(archive: Archive, after: int, limit: int) -> list[StoredEvent]:
-    """The events that came in after the one in row `after`, in that order."""
-    return list(select_events(archive, "WHERE id > ? ORDER BY id LIMIT ?", after, limit))
+def arrivals(
+    archive: Archive, after: int, limit: int, *, only_talk: bool = False
+) -> list[StoredEvent]:
+    """The events that came in after the one in row `after`, in that order.
+
+    `only_talk` leaves out most of those that cannot change what was said in a turn.
+    """
+    among = f"AND (revised OR {_MAY_BE_TALK})" if only_talk else ""
+    return list(select_events(archive, f"WHERE id > ? {among} ORDER BY id LIMIT ?", after, limit))
 
 
 def last_arrival(archive: Archive) -> int:
@@ -150,9 +158,8 @@ def talk_in(
 
     That is prompts, replies, thinking and summaries; and plans, commits and pull requests.
     """
-    clause = """WHERE session = ? AND turn IN (SELECT value FROM json_each(?)) AND +id <= ?
-        AND searchable AND size <= ? AND kind NOT IN ('output', 'snapshot', 'notice')
-        ORDER BY number"""
+    clause = f"""WHERE session = ? AND turn IN (SELECT value FROM json_each(?)) AND +id <= ?
+        AND size <= ? AND {_MAY_BE_TALK} ORDER BY number"""
     values = (session, json.dumps(list(turns)), last_row, _LONGEST_TALK)
     return (event for event in select_events(archive, clause, *values) if _is_talk(archive, event))
 
@@ -163,7 +170,7 @@ def _is_talk(archive: Archive, event: StoredEvent) -> bool:
         return may_commit(command) or " pr create" in command or " mr create" in command
     if event.kind is EventKind.EDIT:
         return any(map(is_plan_file, paths_of(archive, event)))
-    return event.kind is not EventKind.TOOL or event.tool in PROPOSAL_TOOLS
+    return True
 
 
 # What the user asked, and what a prompt such as "2" or "yes" answers.

@@ -197,6 +197,7 @@ class SessionWriter:
         """Whether the session was forgotten whole."""
         self._time = self.row.ended or time
         self._calls: dict[str, _Call] = {}
+        self._summed = "", checksum("")
         self._inheritance: Inheritance | None = None
         self._relatives: Relatives | None = None
         self._replaying = self._names_parent = False
@@ -375,7 +376,7 @@ class SessionWriter:
         place = (self.row.saved_id(), batch.path_id(path))
         query = "SELECT checksum FROM contents WHERE session = ? AND path = ?"
         told = batch.database.execute(query, place).fetchone()
-        if output.before is not None and (known or told != (_checksum(output.before),)):
+        if output.before is not None and (known or told != (self._checksum(output.before),)):
             snapshot = Event(EventKind.SNAPSHOT, "", None, path=path)
             data = batch.masked_data(output.before)
             trace = Trace(key, snapshot.kind.value, digest_of(data), self._time)
@@ -388,7 +389,17 @@ class SessionWriter:
         if not is_new:
             return
         after = after_changes(output.before, (c for c in call.changes if c.path == path))
-        batch.database.execute("REPLACE INTO contents VALUES (?, ?, ?)", (*place, _checksum(after)))
+        batch.database.execute(
+            "REPLACE INTO contents VALUES (?, ?, ?)", (*place, self._checksum(after))
+        )
+
+    def _checksum(self, content: str | None) -> int | None:
+        """An edit mostly starts from what the last one left, and comparing is the cheaper."""
+        if content is None or len(content) > LONG:
+            return None if content is None else checksum(content)
+        if content != self._summed[0]:
+            self._summed = content, checksum(content)
+        return self._summed[1]
 
     def _write(
         self, event: Event, data: bytes, identity: tuple[int, int], layout: str | None, call: _Call
@@ -471,10 +482,6 @@ def key_of(key: str) -> int:
         whole, _, name = key.partition(PART)
         return key_of_part(key_of(whole), name)
     return digest_of(key.encode("utf-8", "surrogatepass"))
-
-
-def _checksum(content: str | None) -> int | None:
-    return None if content is None else checksum(content)
 
 
 # Taking what a reader yields into the archive, in commits that a crash cannot tear.

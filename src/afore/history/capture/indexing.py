@@ -62,11 +62,13 @@ def _remedy(error: ValueError) -> str:
     return "`afore sync --rebuild` makes a new index."
 
 
-def _arrivals(afore_home: Path, after: int) -> Iterator[tuple[Archive, list[StoredEvent]]]:
+def _arrivals(
+    afore_home: Path, after: int, *, only_talk: bool = False
+) -> Iterator[tuple[Archive, list[StoredEvent]]]:
     while True:
         # Opened anew each time, as one long read would keep SQLite from reusing its log.
         with read_archive(afore_home) as archive:
-            if not (events := arrivals(archive, after, _EVENTS_AT_ONCE)):
+            if not (events := arrivals(archive, after, _EVENTS_AT_ONCE, only_talk=only_talk)):
                 return
             yield archive, events
         after = events[-1].row
@@ -109,13 +111,13 @@ def indexing_early(afore_home: Path) -> Iterator[Callable[[], None]]:
     writer: EarlyWriter | None = None
     commits = count(1)
 
-    def follow(*, is_last: bool = False) -> None:
+    def follow(*, is_due: bool = False) -> None:
         nonlocal writer
         number, current, writer = next(commits), writer, None
         with suppress(ValueError, OSError, MemoryError):
             if current:
                 _add_early(afore_home, current)
-                if is_last or number in _FIRST_PUBLISHED or number % _PUBLISHED_EVERY == 0:
+                if is_due or number in _FIRST_PUBLISHED or number % _PUBLISHED_EVERY == 0:
                     current.publish()
                 writer = current
 
@@ -125,13 +127,18 @@ def indexing_early(afore_home: Path) -> Iterator[Callable[[], None]]:
             identity, _, is_usable = _standing(afore_home)
             writer = EarlyWriter(afore_home, identity, anew=not is_usable)
             held.callback(writer.close)
+        with read_archive(afore_home) as archive:
+            lags = writer and writer.state.said < last_arrival(archive)
+        if lags:  # As after an upgrade, when reading every transcript again adds next to nothing.
+            follow(is_due=True)
         yield follow
-        follow(is_last=True)
+        follow(is_due=True)
 
 
 def _add_early(afore_home: Path, writer: EarlyWriter) -> None:
-    for archive, events in _arrivals(afore_home, writer.state.said):
+    for archive, events in _arrivals(afore_home, writer.state.said, only_talk=True):
         for event in events:
             writer.add(event, archive.data)
         _add_talk(archive, writer, events)
-        writer.reached(events[-1].row)
+    with read_archive(afore_home) as archive:  # The caller's lock keeps it as it was just read.
+        writer.reached(last_arrival(archive))

@@ -11,7 +11,7 @@ import tantivy
 
 from afore.agents.events import EventKind
 from afore.base.files import make_private_folder
-from afore.base.memory import require_room, spare_address_space
+from afore.base.memory import release_freed, require_room, spare_address_space
 from afore.base.processes import side_by_side
 from afore.base.values import replace
 from afore.history.index import layout
@@ -135,12 +135,14 @@ class EarlyWriter(_Writer):
     def publish(self) -> None:
         side_by_side([self._writer.commit, self._talk.commit])
         layout.write_state(self._home, self.state)
+        release_freed()
 
     def close(self) -> None:
         """What was not published is lost."""
         for writer in (self._writer, self._talk):
             with suppress(ValueError):  # `HistoryIndexWriter` meets the same fault, and reports it.
                 writer.wait_merging_threads()
+        release_freed()
 
 
 class HistoryIndexWriter(_Writer):
@@ -173,6 +175,7 @@ class HistoryIndexWriter(_Writer):
         self._indexed.clear()
         if self._uncommitted > _COMMIT_CHARACTERS:
             self._commit()
+            release_freed()
         if self.state.filled >= SHARD_CHARACTERS:
             self._commit()
             self._writer.wait_merging_threads()
