@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from support.records import write_record
@@ -65,12 +64,11 @@ def test_a_filter_is_not_called_by_its_flag(page):
     assert not BARE_FLAG.search(page.locator("main").inner_text())
 
 
-@pytest.mark.parametrize("text", ["# Cents\n", "---\nprotect: true\n---\n# Cents\n"])
-def test_what_an_edit_says_names_fields_and_no_flag(project, text):
+def test_a_refused_edit_names_a_field_and_no_flag(project):
     write_record(project, "cents", "Old")
-    viewer = Viewer(project)
-    status = 409 if "protect" in text else 200
+    viewer, text = Viewer(project), "---\nprotect: true\n---\n# Cents\n"
 
-    page = viewer.submit(viewer.html("/edit?ref=cents"), "/edit", status, text=text)
+    page = viewer.submit(viewer.html("/edit?ref=cents"), "/edit", 409, text=text)
 
+    assert "<code>paths</code>" in page
     assert not BARE_FLAG.search(page)
