@@ -3,7 +3,7 @@
 import sys
 from contextlib import suppress
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def require_room(size: int) -> None:
@@ -24,6 +24,14 @@ def release_freed() -> None:
     """Glibc keeps what each thread has freed for that thread, also after it has ended."""
     if sys.platform == "linux":
         _call_glibc("malloc_trim", 0)
+
+
+def give_back_freed_memory() -> None:
+    """From now on, for a process that lasts. Otherwise indexing a few lines leaves it 80 MB."""
+    if sys.platform == "linux":
+        _call_glibc("mallopt", _M_MMAP_THRESHOLD, 500_000)
+        _call_glibc("mallopt", _M_TRIM_THRESHOLD, 4_000_000)
+        _call_glibc("mallopt", _M_ARENA_MAX, 2)
 
 
 def _call_glibc(function: str, *arguments: int) -> None:

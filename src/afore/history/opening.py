@@ -255,6 +255,13 @@ def keep_index_open() -> None:
     keep_shards_open()
 
 
+def close_kept_index() -> None:
+    """While it is open, tantivy has a thread for each shard that wakes twice a second."""
+    from afore.history.index.reader import close_kept_shards
+
+    close_kept_shards()
+
+
 def _on_hidden_sessions(history: History) -> list[str]:
     """Only those of the current project are missed."""
     from afore.history.archive.hiding import hidden_in

@@ -10,11 +10,12 @@ from importlib import import_module
 from threading import Lock
 
 from afore.base.environment import Environment
+from afore.base.memory import give_back_freed_memory
 from afore.base.values import replace
 from afore.base.worker_link import SILENCE_SECONDS, Link
 from afore.cli.running import run_process
 from afore.cli.searching import plain_search
-from afore.history.opening import keep_index_open
+from afore.history.opening import close_kept_index, keep_index_open
 from afore.hooks.deadline import Deadline
 from afore.hooks.main import is_whole, run_hook
 from afore.usage.deliveries import Moment
@@ -27,6 +28,12 @@ def load() -> None:
     for name in ("answering", *(each for each in Moment if each is not Moment.SUBAGENT)):
         import_module(f"afore.delivery.{name}")
     keep_index_open()
+    give_back_freed_memory()
+
+
+def rest() -> None:
+    """Let go of what only pays while requests keep coming."""
+    close_kept_index()
 
 
 class Job:

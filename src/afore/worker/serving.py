@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from afore.worker.jobs import Job
 
 _IDLE_SECONDS = 5.0
+_REST_AFTER_SECONDS = 120.0
 _HEAVY_SECONDS = 2.0
 """A job that takes so much processor time has indexed something, and Python keeps that memory."""
 
@@ -32,6 +33,7 @@ class _Worker:
         self._job: Job | None = None
         self._is_busy = Event()
         self._erasures = Watch()
+        self._last_job = time.monotonic()
 
     def serve(self) -> NoReturn:
         Thread(target=self._end_with_server, daemon=True).start()
@@ -55,6 +57,8 @@ class _Worker:
             is_called = select([listener], [], [], _IDLE_SECONDS)[0]
             if not self._is_current():
                 self._end()
+            if not is_called and time.monotonic() - self._last_job > _REST_AFTER_SECONDS:
+                jobs.rest()
             if is_called:
                 with suppress(ConnectionError):
                     self._run(jobs.Job(Link(listener.accept()[0])))
@@ -80,6 +84,7 @@ class _Worker:
         self._is_busy.set()
         job.run()
         self._is_busy.clear()
+        self._last_job = time.monotonic()
         if time.process_time() - began > _HEAVY_SECONDS:
             self._end()
         gc.collect(1)  # Now that nobody waits.

@@ -56,6 +56,10 @@ def keep_shards_open() -> None:
     _KEPT.most = 256
 
 
+def close_kept_shards() -> None:
+    _KEPT.keep_only(())
+
+
 @contextmanager
 def open_index(afore_home: Path, archive: str | None) -> Iterator[HistoryIndex | None]:
     """The index that follows `archive`; None if there is none that can be read."""
