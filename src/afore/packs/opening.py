@@ -9,7 +9,7 @@ from collections.abc import Container, Mapping, Sequence
 
 from afore.base.strings import CHARACTERS_PER_TOKEN, counted
 from afore.base.values import frozen
-from afore.packs.packing import Packer, PackItem
+from afore.packs.packing import Packer, PackItem, group_of
 from afore.packs.selection import Verdict, excepted, groups
 from afore.packs.sources import PackSources
 from afore.packs.wording import INDEX_HEADING, QUOTING_TOKENS, index_line
@@ -37,12 +37,16 @@ class Opening:
 
 def opening_pack(sources: PackSources, budget: int, without: Container[str] = ()) -> Opening:
     """`without` has the refs of which the context knows already."""
-    verdicts = [Verdict(meta, "", not meta.withheld) for meta in sources.metas]
-    verdicts = sources.settled(verdicts)
-    unknown = (v.meta for v in verdicts if v.applies and v.meta.ref not in without)
-    metas = sorted(unknown, key=lambda meta: _likeliest(sources, meta))
+    verdicts = sources.settled(_verdicts_on_tied(sources.metas))
+    overruled = {verdict.meta.ref for verdict in verdicts if not verdict.applies}
+    unknown = (
+        m for m in sources.metas if not (m.withheld or m.ref in overruled or m.ref in without)
+    )
+    metas = list(unknown)
+    is_general = {meta.ref for meta in metas if _is_general(sources, meta)}.__contains__
+    metas.sort(key=lambda meta: _likeliest(meta, is_general=is_general(meta.ref)))
     page = _Page(sources, verdicts, metas, budget)
-    general = [meta for meta in metas if _is_general(sources, meta)]
+    general = [meta for meta in metas if is_general(meta.ref)]
     critical = [meta for meta in general if meta.importance is Importance.CRITICAL]
     # Nothing lesser is given in full in the place of a critical record.
     holds_all_critical = page.add_in_full(critical)
@@ -71,7 +75,7 @@ class _Page:
         self._catalog = sources.catalog
         self._metas = metas
         self._packer = Packer(sources.env, sources.catalog, sources.metas, budget)
-        self._groups = _groups_of_several(verdicts)
+        self._groups = {v.meta.ref: group_of(each).refs for each in groups(verdicts) for v in each}
         self._items: dict[str, PackItem] = {}
         self._named: dict[str, str] = {}
         self._titles: Mapping[str, str] = {}
@@ -139,13 +143,11 @@ class _Page:
         return Opening(tuple(self._items.values()), self._named, omitted, holds_all_critical, text)
 
 
-def _groups_of_several(verdicts: Sequence[Verdict]) -> dict[str, list[str]]:
-    """For each rule that has exceptions, and each of those: the refs that go together."""
-    tied = {ref for v in verdicts if v.meta.links for ref in (v.meta.ref, *excepted(v.meta))}
-    found = (
-        [v.meta.ref for v in its] for its in groups([v for v in verdicts if v.meta.ref in tied])
-    )
-    return {ref: refs for refs in found for ref in refs}
+def _verdicts_on_tied(metas: Sequence[RecordMeta]) -> list[Verdict]:
+    """On the few records that a subject or an exception ties to others."""
+    rules = {ref for meta in metas if meta.links for ref in excepted(meta)}
+    tied = (meta for meta in metas if meta.subject or meta.links or meta.ref in rules)
+    return [Verdict(meta, "", applies=not meta.withheld) for meta in tied]
 
 
 def _is_due(sources: PackSources, meta: RecordMeta) -> bool:
@@ -158,7 +160,8 @@ def _is_due(sources: PackSources, meta: RecordMeta) -> bool:
 
 def _is_general(sources: PackSources, meta: RecordMeta) -> bool:
     """Whether it holds for every file here. Any other record comes with its file or task."""
-    return not meta.paths and _is_due(sources, meta)
+    is_narrowed = meta.tasks or meta.shelf.collection
+    return not meta.paths and (not is_narrowed or _is_due(sources, meta))
 
 
 def _is_rule(meta: RecordMeta) -> bool:
@@ -166,7 +169,7 @@ def _is_rule(meta: RecordMeta) -> bool:
     return meta.importance is not Importance.LOW and meta.kind is not Kind.NOTE
 
 
-def _likeliest(sources: PackSources, meta: RecordMeta) -> tuple[object, ...]:
+def _likeliest(meta: RecordMeta, *, is_general: bool) -> tuple[object, ...]:
     """First what a task is likeliest to need, and least likely to be given later."""
     claim = START_BY_KIND.get(meta.kind, 0) + START_BY_IMPORTANCE.get(meta.importance, 0)
     claim += START_BY_BREADTH * meta.breadth
@@ -174,7 +177,7 @@ def _likeliest(sources: PackSources, meta: RecordMeta) -> tuple[object, ...]:
         claim += START_BY_NEAR
     return (
         meta.importance is not Importance.CRITICAL,
-        not (meta.is_always_on or _is_general(sources, meta)),
+        not (meta.is_always_on or is_general),
         -claim,
         meta.shelf.rank,
         -meta.created,
