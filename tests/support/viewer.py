@@ -1,6 +1,8 @@
-"""The viewer in this process, and as a process of its own."""
+"""The viewer without a port, on a port of this process, and as a process of its own."""
 
 import re
+import socket
+import threading
 from contextlib import contextmanager
 from html import unescape
 
@@ -8,6 +10,7 @@ from starlette.testclient import TestClient
 
 from afore.web.app import create_app
 from afore.web.gate import Keys
+from afore.web.server import create_server
 from support.machine import finish
 
 PORT = 7367
@@ -45,6 +48,21 @@ def words(html):
     """What the main part of a page says."""
     main = re.sub(r"(?s).*<main[^>]*>|</main>.*|</?mark>|<wbr>", "", html)
     return " ".join(unescape(re.sub(r"<[^>]+>", " ", main)).split())
+
+
+@contextmanager
+def listening(folder):
+    """Yields the address. A thread starts in no time, where a process has to load all of afore."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        keys = Keys(listener.getsockname()[1])
+        server = create_server(folder.environment(), keys)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield keys.url
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 @contextmanager

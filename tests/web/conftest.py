@@ -1,4 +1,4 @@
-"""Real browsers, each with a viewer that runs as a process of its own."""
+"""Real browsers, each test with a viewer of its own."""
 
 import os
 import shutil
@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from afore.web.gate import forwarding_page
 from support.machine import clean_variables
 from support.tabs import ChromiumTab, firefox_tab
-from support.viewer import serving
+from support.viewer import listening
 
 IN_CI = os.environ.get("CI") == "true"
 
@@ -40,7 +40,7 @@ def browser(playwright, tmp_path_factory):
 @pytest.fixture
 def page(browser, project):
     """A tab that came in as `afore web` sends it in: through a file that forwards."""
-    with serving(project, "--no-browser") as (_, url):
+    with listening(project) as url:
         context = browser.new_context(base_url=url.partition("/?")[0])
         tab, complaints = context.new_page(), []
         tab.on("pageerror", complaints.append)
@@ -68,7 +68,7 @@ def tab(request, project):
         yield ChromiumTab(request.getfixturevalue("page"))
         return
     running = request.getfixturevalue("firefox")
-    with serving(project, "--no-browser") as (_, url):
+    with listening(project) as url:
         running.origin = url.partition("/?")[0]
         running.goto(url)
         running.until("document.querySelector('nav')")

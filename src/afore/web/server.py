@@ -26,25 +26,29 @@ def serve(env: Environment, port: int, *, browser: bool, announce: Callable[[str
     """Serve until SIGINT or SIGTERM. `announce` gets the URL once the port accepts connections."""
     with _listening(port) as listener:
         keys = Keys(listener.getsockname()[1])
-        config = uvicorn.Config(
-            create_app(env, keys),
-            access_log=False,  # A URL holds the token, or what was searched for.
-            log_config=None,
-            log_level="error",
-            lifespan="off",
-            ws="none",
-            h11_max_incomplete_event_size=_LONGEST_ADDRESS,
-            proxy_headers=False,
-            server_header=False,
-            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
-        )
-        server = uvicorn.Server(config)
+        server = create_server(env, keys)
         # uvicorn raises the signal again once it has stopped, which would not be a clean exit.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
         announce(keys.url)
         with _opened_in_browser(keys.url) if browser else nullcontext():
             server.run(sockets=[listener])
+
+
+def create_server(env: Environment, keys: Keys) -> uvicorn.Server:
+    config = uvicorn.Config(
+        create_app(env, keys),
+        access_log=False,  # A URL holds the token, or what was searched for.
+        log_config=None,
+        log_level="error",
+        lifespan="off",
+        ws="none",
+        h11_max_incomplete_event_size=_LONGEST_ADDRESS,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+    )
+    return uvicorn.Server(config)
 
 
 def _listening(port: int) -> socket.socket:
