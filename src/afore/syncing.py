@@ -13,6 +13,7 @@ from afore.base.database import is_damaged
 from afore.base.environment import Environment
 from afore.base.errors import AforeError, BusyError, UsageError
 from afore.base.locks import exclusive
+from afore.base.remembering import drop_remembered
 from afore.base.values import frozen
 from afore.exchange.exchanging import Exchange, Exchanged, ExchangeRequest
 from afore.history.capture.exclusions import stray_settings
@@ -135,6 +136,8 @@ def sync(  # noqa: PLR0913 - one keyword for each option
             counts, restored = foresee(env, rebuild=rebuild), restore_expired(env, dry_run=True)
     else:
         counts, restored, announced = _captured(env, progress, places, rebuild=rebuild)
+        if rebuild:
+            drop_remembered(env.afore_home)
     is_agreed = yes and not calling_agent(env)
     expired, held, unscrubbed = apply_retention(env, dry_run=dry_run, is_agreed=is_agreed)
     if held:

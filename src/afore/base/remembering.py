@@ -101,7 +101,7 @@ def let_settle() -> None:
 
 
 def drop_remembered(afore_home: Path) -> None:
-    """After an erasure: remove what is saved, and have the worker end with all that it holds."""
+    """Remove what is saved, and have the worker end with all that it holds."""
     for path in _folder(afore_home).glob("*"):
         path.unlink(missing_ok=True)
     make_private_folder(erasure_mark(afore_home).parent)
