@@ -292,3 +292,29 @@ def test_so_do_those_of_a_bundle(laptop, desktop):
     counts = [desktop.json("import", bundle)["new_sessions"] for _ in range(2)]
 
     assert (counts, words_by_session(desktop)) == ([1, 0], [["a lemur"], ["the ocelot"]])
+
+
+@pytest.mark.parametrize("there", ["nothing", "the clone", "a folder", "another repository"])
+def test_the_senders_paths_lead_into_this_clone_whatever_is_at_their_place(
+    laptop, desktop, place, there
+):
+    shop = laptop.repository("shop", remote=REMOTE)
+    clone = desktop.repository("src/store", remote=REMOTE)
+    for each in (shop, clone):
+        each.write("cli/main.py", "retries = 3\n")
+    session = ClaudeSession(shop).prompt("Retry").write(shop.root / "cli/main.py", "retries = 3\n")
+    exchange(laptop, place)
+    if there != "the clone":
+        shutil.move(shop.root, laptop.home / "out of reach")
+    if there == "a folder":
+        laptop.write("shop/notes.txt", "Tea")
+    if there == "another repository":
+        other = laptop.repository("shop", remote="https://example.com/me/blog.git")
+        other.write("cli/main.py", "retries = 3\n")
+        desktop.run("-C", other.root, "recap")
+    exchange(desktop, place)
+
+    assert session.ref in clone.run("why", "cli/main.py").stdout
+    assert clone.json("recap")["items"][0]["files"] == ["cli/main.py"]
+    if there == "another repository":
+        assert session.ref not in desktop.run("-C", other.root, "why", "cli/main.py").stdout

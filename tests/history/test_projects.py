@@ -274,3 +274,42 @@ def test_what_cannot_be_done_is_said(project, arguments, message):
 
     assert result.status
     assert message in result.stderr
+
+
+def worked_on(machine, *names):
+    first = machine.repository("first", remote=url("ann"))
+    session = ClaudeSession(first).prompt("Build the till")
+    for name in names:
+        first.write(name, "n = 1\n")
+        session.write(first.root / name, "n = 1\n")
+    return session
+
+
+@pytest.mark.parametrize("command", ["recap", "suggest", "doctor", "setup claude --apply"])
+def test_a_copy_without_sessions_is_told_how_to_join_the_project_that_has_them(machine, command):
+    names = ["src/till.py", "src/vat.py", "tests/till.py"]
+    session = worked_on(machine, *names)
+    copy, stranger = (machine.repository(name, remote=url(name)) for name in ("copy", "stranger"))
+    for name in names:
+        copy.write(name, "n = 1\n")
+    stranger.write(names[0], "n = 2\n")
+    machine.run("sync")
+
+    said, unrelated = (each.run(*command.split(), status=None) for each in (copy, stranger))
+
+    assert "afore doctor --join first" in " ".join((said.stdout + said.stderr).split())
+    assert "--join" not in unrelated.stdout + unrelated.stderr
+    copy.run("doctor", "--join", "first")
+    recap = copy.json("recap")
+    assert ([item["ref"] for item in recap["items"]], recap["warnings"]) == ([session.ref], [])
+
+
+def test_a_mapped_folder_that_is_still_there_leads_into_the_checkout(machine):
+    session = worked_on(machine, "src/till.py")
+    copy = machine.repository("copy", remote=url("bob"))
+    copy.write("src/till.py", "n = 1\n")
+    machine.write(".afore/config.toml", '[projects]\n"~/first" = "~/copy"\n')
+    machine.run("sync")
+
+    assert session.ref in copy.run("why", "src/till.py").stdout
+    assert copy.json("recap")["items"][0]["files"] == ["src/till.py"]

@@ -8,6 +8,7 @@
 | `upstream:` | A remote of which it may be a fork | Only that remote's own project |
 | `root:` | Its first commit | Only a project that may have moved there |
 | `other:` | Any remote but its origin | No |
+| `elsewhere:` | Its folder on another machine, where this one has a folder of that name too | No |
 """
 
 import os
@@ -50,6 +51,11 @@ class Project:
     def remotes(self) -> set[str]:
         """The keys of all its remotes, also of those that do not identify it."""
         return self.values_of("remote") | self.values_of("other")
+
+    @property
+    def roots(self) -> tuple[str, ...]:
+        """The folders from which the paths in its sessions start."""
+        return (*sorted(self.values_of("elsewhere")), *self.folders)
 
     def aliased(self, scheme: str) -> set[str]:
         return {alias for alias in self.aliases if alias.startswith(scheme + ":")}
@@ -142,6 +148,16 @@ def with_sighting(known: list[Project], sighting: Project) -> tuple[Project, lis
     project = replace(project, name=sighting.name if here and not named else first.name)
     listed = [project if p is first else p for p in known if p is first or p.id not in found]
     return project, listed if matches else [*known, project]
+
+
+def with_foreign_folders(project: Project, folders: Iterable[str]) -> Project:
+    """Those that it has on another machine. One that is here too is not claimed for it."""
+    here = {folder: os.path.isdir(folder) for folder in folders}
+    return replace(
+        project,
+        aliases=distinct((*project.aliases, *(f"elsewhere:{f}" for f in here if here[f]))),
+        folders=tuple(folder for folder in here if not here[folder]),
+    )
 
 
 def is_fork(one: Project, other: Project) -> bool:

@@ -79,7 +79,7 @@ def excerpt_from(env: Environment, written: str, about: str = "") -> Excerpt:
 def shareable(history: History, session: Session, text: str) -> str:
     """`text` masked, with paths from the project's root or from `~`."""
     project = history.projects.by_id(session.project) if session.project else None
-    for folder in sorted(project.folders if project else (), key=len, reverse=True):
+    for folder in sorted(project.roots if project else (), key=len, reverse=True):
         text = _shortened(text, folder).replace("\0/", "").replace("\0\\", "")
         text = text.replace("\0", ".")
     text = _shortened(text, str(history.env.home)).replace("\0", "~")

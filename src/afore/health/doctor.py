@@ -32,6 +32,7 @@ from afore.history.checkup import AgentHealth
 from afore.history.masking import mask_archive, unmasked_secrets
 from afore.history.model import DamagedArchiveError
 from afore.history.opening import OUTDATED, History, open_history
+from afore.history.twins import sessions_elsewhere
 from afore.records.catalog import open_catalog
 from afore.records.model import EVERY_RECORD
 from afore.records.relations import void_link_warnings
@@ -99,6 +100,7 @@ def _findings(env: Environment, *, catch_up: bool) -> list[Finding]:
         history += run("archive", _reading(_examine_retention))
         history += run("archive", _reading(_examine_dates))
         history += run("projects", _examine_partings)
+        history += run("projects", _reading(_examine_twins))
         history += run("secrets", partial(_examine_secrets, remember=catch_up))
         history += run("agents", _reading(_examine_exit_codes))
     return [
@@ -203,6 +205,11 @@ def _examine_dates(history: History) -> Iterator[Finding]:
             "Until that time comes, what is dated so counts as the oldest work."
         )
         yield Finding("archive", Level.NOTE, message)
+
+
+def _examine_twins(history: History) -> Iterator[Finding]:
+    for message in sessions_elsewhere(history, history.projects.current()):
+        yield Finding("projects", Level.NOTE, message)
 
 
 def _examine_partings(env: Environment) -> Iterator[Finding]:

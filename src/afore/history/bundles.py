@@ -1,6 +1,5 @@
 """Writing history to a bundle, and merging one in."""
 
-import os
 import tempfile
 import zlib
 from collections import Counter
@@ -9,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
 
+from afore.base.aliases import with_foreign_folders
 from afore.base.environment import Environment
 from afore.base.locks import exclusive
 from afore.base.projects import Project, Projects
@@ -225,7 +225,7 @@ class _Merge:
 def project_line(project: Project, named: str) -> lines.ProjectLine:
     """What another machine can know the project by. `named` is the id that sessions give it."""
     aliases = tuple(alias for alias in project.aliases if alias.startswith(_PORTABLE))
-    return lines.ProjectLine(named, project.name, aliases, project.folders)
+    return lines.ProjectLine(named, project.name, aliases, tuple(dict.fromkeys(project.roots)))
 
 
 def offered_project(
@@ -233,12 +233,10 @@ def offered_project(
 ) -> Project:
     """The project here that another machine describes, which is new if none fits."""
     aliases = tuple(clean(alias) for alias in line.aliases if alias.startswith(_PORTABLE))
-    # A folder that is here too speaks for itself. The others let old paths be matched.
-    folders = tuple(clean(folder) for folder in line.folders if not os.path.isdir(folder))
-    sighting = Project(line.id, clean(line.name), aliases, folders)
+    sighting = Project(line.id, clean(line.name), aliases)
     # On one machine, two checkouts with one first commit and no remote may be two projects.
     # Across machines they are the same, unless there is a choice.
     kin = [p for p in projects.known if p.aliased("root") & sighting.aliased("root")]
     if len(kin) == 1 and not (kin[0].aliased("remote") and sighting.aliased("remote")):
-        sighting = Project(kin[0].id, sighting.name, aliases, folders)
-    return projects.learn(sighting)
+        sighting = Project(kin[0].id, sighting.name, aliases)
+    return projects.learn(with_foreign_folders(sighting, map(clean, line.folders)))

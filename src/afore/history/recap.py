@@ -33,6 +33,7 @@ from afore.history.listing import SessionSelection
 from afore.history.model import NAMESAKE_MARK, Session, SessionFilter
 from afore.history.opening import History, NotIndexed, Scope, open_history
 from afore.history.plans import PlanItem
+from afore.history.twins import sessions_elsewhere
 
 DEFAULT_SESSIONS = 5
 DEFAULT_BUDGET = 1500
@@ -127,6 +128,9 @@ def recap(
         scope, wanted = (selection or SessionSelection()).resolve(history)
         found = families(archive, wanted, live)
         items = _fitting(history, wanted, found[:limit], budget - _FRAME_TOKENS)
+        if not found and scope:
+            own = history.projects.by_id(next(iter(wanted.projects or ()), None))
+            history.warnings.extend(sessions_elsewhere(history, own))
         following = [rows[0] for rows in found[len(items) :][:_NAMED_OMISSIONS]]
         omitted = sessions_at(archive, following)
         return Recap(

@@ -16,6 +16,8 @@ from afore.base.locks import exclusive
 from afore.base.values import field, frozen
 from afore.curation.suggestions.suggest import suggest
 from afore.history.capture.reading import Progress
+from afore.history.opening import open_history
+from afore.history.twins import sessions_elsewhere
 from afore.install.files import (
     Editor,
     PlannedFile,
@@ -133,6 +135,8 @@ def setup(
     if history and checkout and (changed or not (checkout.root / STORE_FOLDER).is_dir()):
         suggestions = suggest(env, limit=0).total if suggestions is None else suggestions
         step = first_step(env, checkout, suggestions)
+        with open_history(env, as_is=True) as stored:
+            notes += sessions_elsewhere(stored, stored.projects.of(checkout))
     return SetupReport(
         project=site.root,
         undo=undo,

@@ -509,11 +509,13 @@ def with_shared(env: Environment, own: list[Shelf], warnings: list[str]) -> list
 
 
 def _undecided(env: Environment, projects: Projects, heir: Project) -> list[str]:
-    parted = (old for old in projects.known if old.undecided and old.id in heir.former)
+    parted = [old for old in projects.known if old.undecided and old.id in heir.former]
     if count := sum(len(personal_files(env, old)) for old in parted):
+        is_chosen = any(old.id in heir.apart for old in parted)
+        cause = "" if is_chosen else "afore did that, as their checkouts have no origin in common. "
         message = (
             f"Left out until it is decided whose they are: {counted(count, 'personal record')} "
-            f"from before {heir.name} was parted from another project. See `afore doctor`."
+            f"from before {heir.name} was parted from another project. {cause}See `afore doctor`."
         )
         return [message]
     return []

@@ -23,6 +23,7 @@ from afore.curation.suggestions.rules import rules_in
 from afore.curation.suggestions.settled import Settled, is_quoted
 from afore.curation.suggestions.wording import Suggestion, Wording
 from afore.history.opening import History, Scope, open_history
+from afore.history.twins import sessions_elsewhere
 from afore.records import drafts
 from afore.records.catalog import Entry, open_catalog
 from afore.records.drafts import split_text
@@ -78,6 +79,7 @@ def suggest(
     with open_history(env) as history:
         scope = history.scope(project, all_projects=all_projects)
         warnings = history.warnings
+        warnings += sessions_elsewhere(history, scope.project)
         try:
             dismissed = _read_dismissals(env)
         except AforeError as error:
@@ -155,7 +157,7 @@ def restore_suggestions(env: Environment, written: frozenset[str]) -> None:
 def dismiss_recorded(env: Environment, entries: Sequence[Entry], bodies: Sequence[str]) -> None:
     """Dismiss what these records, which are forgotten by now, had settled by quoting it.
 
-    A guard knows a record by its title, and that may be in other words than the suggestion's.
+    A tombstone knows a record by its title, which may be in other words than the suggestion's.
     """
     quoted = [
         (cited, terms(body))

@@ -89,6 +89,14 @@ def was_visited(archive: Archive, folder: str) -> bool:
     return archive.database.execute(f"{_BELOW} LIMIT 1", (folder,)).fetchone() is not None
 
 
+def files_below(archive: Archive, folder: str, limit: int) -> list[str]:
+    """Some of the files there that sessions have read or edited."""
+    query = f"""SELECT path FROM paths WHERE id IN ({_BELOW})
+        AND EXISTS (SELECT 1 FROM touches WHERE touches.path = paths.id)
+        ORDER BY id DESC LIMIT ?2"""
+    return [path for (path,) in archive.database.execute(query, (folder, limit))]
+
+
 def visitors(archive: Archive, folders: Collection[str]) -> set[int]:
     """The sessions that started in these folders, entered them or touched a file there."""
     query = f"SELECT DISTINCT session FROM touches WHERE path IN ({_BELOW})"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
+from afore.base.aliases import with_foreign_folders
 from afore.base.checkouts import Checkout, find_checkout, remote_key
 from afore.base.environment import Environment
 from afore.base.files import is_within
@@ -148,8 +149,8 @@ class FolderProjects:
             "", name, (f"name:{name}",)
         )
         # As a folder of the project, it lets that session's paths be matched to the checkout's.
-        gone = () if os.path.isdir(folder) else (folder,)
-        return self.projects.learn(Project(project.id, project.name, project.aliases, gone)).id
+        sighting = Project(project.id, project.name, project.aliases)
+        return self.projects.learn(with_foreign_folders(sighting, [folder])).id
 
 
 def below(folder: str, path: str) -> str:

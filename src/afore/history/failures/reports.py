@@ -238,7 +238,7 @@ def clip_error(error: str, limit: int) -> str:
 
 def short_path(path: str, project: Project | None, session: Session) -> str:
     """`path` from the root of the project, or else from where the session started."""
-    roots = project.folders if project else filter(None, [session.cwd])
+    roots = project.roots if project else filter(None, [session.cwd])
     root = max((root for root in roots if is_within(path, root)), key=len, default=None)
     return path[len(root) :].replace("\\", "/").lstrip("/") if root else path
 

@@ -85,7 +85,7 @@ def spellings_of(history: History, places: ProjectPaths, target: Target, name: s
     if target.place is None:
         return own
     wanted = (target.place.project, name)
-    folders = target.place.project.folders
+    folders = target.place.project.roots
     folding = folding_in(target.checkout.root) if target.checkout else Folding()
     return own + [
         path

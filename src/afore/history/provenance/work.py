@@ -9,6 +9,7 @@ from typing import NamedTuple
 from afore.agents.edits import after_changes, in_context
 from afore.agents.events import Change
 from afore.base.checkouts import Checkout, find_checkout, read_within
+from afore.base.files import is_within
 from afore.base.paths import as_stored, native
 from afore.base.projects import Project
 from afore.base.remembering import Remembered, Watch
@@ -56,6 +57,8 @@ class ProjectPaths:
         if os.path.isabs(local) and (stored := as_stored(local)) != path:
             path = stored if projects.once_at(stored) else path
         seen = projects.once_at(path)
+        if own and session and (root := _foreign_root(own, session, path, seen)):
+            return ProjectFile(own, path[len(root) :].replace("\\", "/").strip("/"))
         if seen is None and own and os.path.isabs(path):
             path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
             seen = projects.once_at(path)
@@ -78,6 +81,19 @@ class ProjectPaths:
         """A folder that is gone may have been another repository's when the session was there."""
         archive = self._history.archive
         return os.path.isdir(folder) or is_placed_in(archive, session.row, project.ids)
+
+
+def _foreign_root(
+    own: Project, session: Session, path: str, seen: tuple[Project, str] | None
+) -> str | None:
+    """Where the session had its project, if that folder is something else on this machine."""
+    roots = (
+        root
+        for root in own.values_of("elsewhere")
+        if is_within(path, root) and is_within(session.cwd or "", root)
+        if seen is None or len(root) >= len(seen[1])
+    )
+    return max(roots, key=len, default=None)
 
 
 @frozen
