@@ -47,10 +47,21 @@ _BINDING = re.compile(
     r"(?i)\b(?:must|should(?:n['\u2019]t)?|shall|make sure|(?:is|are) (?:required|mandatory"
     r"|forbidden|banned|prohibited|preferred|not (?:allowed|permitted|acceptable))"
     r"|(?:you|we) (?:need to|have to|always|never|prefer|use|avoid|do not|don['\u2019]t))\b"
-    r"|(?:^|[,;:(\u2013\u2014]\s*|\s-\s|\b(?:so|but|please)\s)"
-    r"(?:never|always|do not|don['\u2019]t|avoid|prefer)\b|^no\s(?!need|longer)"
-    r"|(?-i:\b(?:NEVER|ALWAYS|IMPORTANT|CRITICAL)\b)"
+    r"|(?:^|[,;:(\u2013\u2014]\s*|\s-\s|(?:\bso|^but|,\sbut|\bplease)\s)"
+    r"(?:never|always(?! (?!embed)\w+(?:[^e]ed|[^asu]s)\b)"
+    r"|do not|don['\u2019]t|avoid|prefer)\b(?!-)"
+    r"|^no\s(?!need|longer|[\w -]+ (?:needed|required|necessary)\W*$)"
+    r"|(?-i:\b(?:NEVER|ALWAYS)\b|^\W*(?:IMPORTANT|CRITICAL)\b|\b(?:IMPORTANT|CRITICAL):)"
 )
+# What a thing does or is good for, with the thing left out or put before it as a label.
+_DOES = (
+    r"(?:prevents|ensures|keeps|avoids|enables|allows|reduces|improves|makes|provides|helps"
+    r"|evaluates|verifies|detects|scans|identifies|catches|handles|contains|defines|generates"
+    r"|creates|removes|validates|manages|implements|exposes|wraps|shows)\b"
+)
+_REASON = re.compile(rf"(?i)(?:(?:this|that|it)(?: \w+)? )?{_DOES}")
+_DESCRIPTION = re.compile(rf"(?i)[^:.]{{1,60}}(?:\([^()]*\))?(?::|\s[-\u2013\u2014])\s+{_DOES}")
+_RATING = re.compile(r"[A-Z][a-z]+: (?:LOW|MEDIUM|HIGH|CRITICAL)[A-Z-]*(?: \(.*\))?$")
 _CONDITION = re.compile(
     r"(?i)(?:when(?:ever)?|if|before|after|for|while|unless|once|in|on|to|where|during)\b"
 )
@@ -143,8 +154,11 @@ class _Block:
             return ""
         text = re.sub(r"(?s)(```|~~~).*?(?:\1|\Z)|<!--.*?-->", "\n\n", self.text)
         text = re.sub(r"(?m)^[ \t]*>[ \t]?(?:\[!\w+\])?", "", text)
-        text = re.sub(rf"(?m)^{_MARKER.pattern}|[ \t]*\|(?=\s|$)", "\n\n", text)
-        return "\n\n".join(filter(None, map(_plain, re.split(r"\n\s*\n", text))))
+        text = re.sub(r"(?m)^[ \t]*\|[-:| \t]+$", "", text)
+        breaks = rf"(?m)({_CODE.pattern})|^{_MARKER.pattern}|[ \t]*\|(?=\s|$)"
+        text = re.sub(breaks, lambda found: found[1] or "\n\n", text)
+        paragraphs = map(_plain, re.split(r"\n\s*\n", text))
+        return "\n\n".join(each for each in paragraphs if each and not _RATING.match(each))
 
 
 @dataclass
@@ -209,7 +223,7 @@ def _sections(text: str, lines: list[str]) -> Iterator[tuple[tuple[str, ...], li
 
 
 def _heading(written: str) -> str:
-    return re.sub(r"^\d+(?:\.\d+)*[.)]?\s+", "", _plain(written))
+    return re.sub(r"^\d+(?:\.\d+)*[.)]?\s+", "", _plain(written)).rstrip(":")
 
 
 def _block(node: SyntaxTreeNode, lines: list[str]) -> _Block:
@@ -236,17 +250,22 @@ def _units(headings: tuple[str, ...], blocks: list[_Block], *, lists_rules: bool
             units[-1].blocks.append(block)
             units[-1].is_rule |= _is_rule(block)
         else:
-            is_example = not block.prose and bool(_RULES_HEADING.search(heading))
+            is_code = block.type in ("fence", "code_block")
+            is_example = is_code and bool(_RULES_HEADING.search(heading))
             units.append(_Unit([block], is_example or _is_rule(block)))
-    if blocks and _states_a_rule(heading) and sum(unit.is_rule for unit in units) <= _FEWEST_WORDS:
+    own_rules = (unit for unit in units if unit.is_rule and any(map(_is_rule, unit.blocks)))
+    if blocks and _states_a_rule(heading) and len(list(own_rules)) <= _FEWEST_WORDS:
         whole = [_Block("section", blocks[0].start, blocks[0].start, ""), blocks[-1]]
         return [_Unit(whole, is_rule=True, title=_shortened(heading))]
     return units
 
 
 def _is_rule(block: _Block) -> bool:
+    if block.type != "table":
+        return _asks(block.prose)
     # A table's cells begin with verbs that ask for nothing: "Add a command | src/cli".
-    return _binds(block.prose) if block.type == "table" else _asks(block.prose)
+    head, _, *rows = (_Block("row", 0, 0, row).prose for row in block.text.split("\n"))
+    return bool(rows) and (_binds(head) or sum(map(_binds, rows)) * 3 >= len(rows))
 
 
 def _belongs(block: _Block, unit: _Unit) -> bool:
@@ -270,6 +289,10 @@ def _is_lead(block: _Block) -> bool:
 def _add_list(units: list[_Unit], block: _Block, heading: str, *, lists_rules: bool) -> None:
     before = units[-1] if units and _is_lead(units[-1].blocks[-1]) else None
     lead = before.blocks[-1].prose if before else ""
+    if before and re.search(rf"\b{_DOES}:$", lead):
+        before.blocks.append(block)  # "The script ensures:"
+        return
+    block.items = _with_reasons(block.items)
     context = lead or heading
     is_label = not lead or len(lead) <= _LONGEST_LABEL
     is_of_rules = is_label and bool(_RULES_HEADING.search(context) or _BANNING.match(context))
@@ -306,7 +329,25 @@ def _add_list(units: list[_Unit], block: _Block, heading: str, *, lists_rules: b
     is_mostly = sum(asking) * 3 >= len(asking) * 2
     for item, asks, is_entry in zip(block.items, asking, entries, strict=True):
         is_rule = (asks or (is_mostly and not is_entry)) and not _only_points(item.prose)
-        units.append(_Unit([item], is_rule, lead))
+        units.append(_Unit([item], is_rule and not _only_describes(item.prose), lead))
+
+
+def _with_reasons(items: list[_Block]) -> list[_Block]:
+    """An item such as "Prevents a leak" is part of the one before it."""
+    joined: list[_Block] = []
+    for item in items:
+        if joined and _REASON.match(item.prose) and not _asks(item.prose):
+            last = joined[-1]
+            joined[-1] = _Block(last.type, last.start, item.end, f"{last.text}\n- {item.text}")
+        else:
+            joined.append(item)
+    return joined
+
+
+def _only_describes(prose: str) -> bool:
+    opening = prose.split("\n\n", maxsplit=1)[0]
+    says_what = _REASON.match(opening) or _DESCRIPTION.match(opening)
+    return bool(says_what) and not (_asks(opening) or _binds(prose))
 
 
 def _asks(prose: str) -> bool:
@@ -341,6 +382,7 @@ def _states_a_rule(heading: str) -> bool:
     words = heading.split()
     is_sentence = len(words) >= _FEWEST_WORDS and words[1].islower() and _directs(heading)
     is_ban = len(words) > 1 and _binds(heading) and not _BANNING.fullmatch(heading)
+    is_ban &= not heading.lower().startswith("why ")
     return (is_sentence or is_ban) and not re.search(r"IMPORTANT|CRITICAL|(?i:don.?ts)", heading)
 
 
@@ -374,7 +416,7 @@ def _labelled(label: str, statement: str) -> str:
 
 def topic_in(heading: str) -> str:
     """A heading as a label. Empty if it is general, or only names the file."""
-    name = re.sub(r"^\W+|\s*\(.*\)|:$", "", heading)
+    name = re.sub(r"^[^\w`]+|\s*\(.*\)|:$", "", heading)
     rest = re.findall(r"\w+", _GENERAL.sub("", _RULES_HEADING.sub("", name)).lower())
     if STOP_WORDS.issuperset(rest) or _BANNING.match(name) or re.search(r"(?i)\.md\b", name):
         return ""
@@ -383,7 +425,7 @@ def topic_in(heading: str) -> str:
 
 def _statement(unit: _Unit) -> str:
     first = unit.blocks[0]
-    said = [s for block in unit.blocks for s in _sentences(block.prose) or _commands(block)]
+    said = [sentence for block in unit.blocks for sentence in _said_in(block)]
     if first.items:
         said = [_sentences(item.prose)[0] for item in first.items if item.prose]
     if not said or first.type not in ("paragraph", "blockquote", "list_item", "html_block"):
@@ -400,6 +442,14 @@ def _statement(unit: _Unit) -> str:
         following = "; ".join(each.rstrip(".:") for each in said[index + 1 :])
         statement = f"{statement.rstrip('.:')}: {following}"
     return statement
+
+
+def _said_in(block: _Block) -> list[str]:
+    """What a title can be made of. Of a table, that is only the cells that bind."""
+    if block.type == "table":
+        cells = _sentences(block.prose)
+        return [cell for cell in cells if _binds(cell) and len(cell.split()) >= _FEWEST_WORDS]
+    return _sentences(block.prose) or _commands(block)
 
 
 def _commands(block: _Block) -> list[str]:
