@@ -250,3 +250,27 @@ def test_a_lint_rule_that_was_dismissed_by_its_words_stays_away(machine, project
     dismiss_by_hand(machine, f"{item['evidence'][0]} {words}")
 
     assert items(project) == []
+
+
+def test_a_folder_above_an_attached_file_makes_no_habit(project):
+    each_in_a_session(
+        project,
+        "update your basket",
+        "Update them in the basket tab",
+        "Update @docs/basket-notes/totals.md",
+    )
+
+    assert titles(project) == []
+
+
+@pytest.mark.parametrize(
+    ("folder", "shown"),
+    [("tmp/runs/till-QxRtab", "tmp/runs/till-XXXXXX"), ("tmp/till-output",) * 2],
+)
+def test_a_lesson_does_not_name_one_temporary_folder(project, folder, shown):
+    for day in (1, 2):
+        failing = session(project, day, "Test it")
+        failing.command("pytest", "E   ImportError: cannot import name 'tea'", exit_code=1)
+        failing.command(f"rm -rf {folder}").command("pytest", "3 passed in 0.1s")
+
+    assert titles(project)[0].endswith(f"run `rm -rf {shown}`")

@@ -39,6 +39,8 @@ _TELLS = re.compile(
 _FOR_ONCE = re.compile(r"(?i)\b(?:for now|this (?:once|time)|yet|today)\b")
 _NOT_WORDS = re.compile(r"\w+://\S+|\b[A-Za-z]+-\d+\b")
 _COMPOUND = re.compile(r"(?i)[a-z]\w*(?:[-./:][a-z]\w*)+")
+# The folders above an attached file say where it lies, and not what is asked for.
+_FOLDERS = re.compile(r"^@\S*/(?=[^/\s]+\.\w+\W*$)")
 _DOCUMENT = re.compile(r"(?i)(?<=\w)\.(?:md|txt|rst)\b")
 _TOKEN = re.compile(r"`[^`]+`|\S+")
 
@@ -132,6 +134,7 @@ def _terms_of(token: str) -> tuple[str, ...]:
 
     A file's or a tool's name is also a term as a whole, since its parts may be everyday words.
     """
+    token = _FOLDERS.sub("", token)
     found = terms(_DOCUMENT.sub("", token)) - _filler() | {*_COMPOUND.findall(token.lower())}
     return tuple(sorted(term for term in found if term[1:] and not re.match(r"v?\d", term)))
 

@@ -29,6 +29,10 @@ _BY_EDIT = 0.45
 _LEAST_BY_RULE = 3
 _TELLING_WORDS = 3
 _MOVE, _SUBCOMMAND = re.compile(r"(?s)cd (.+?) && (.+)"), re.compile(r"[a-z][\w:-]*")
+# The end of a name that `mktemp` made, which will be another the next time.
+_TEMPORARY = re.compile(
+    r"(\b(?:tmp|temp)\b\S*?[-_.])(?=[a-zA-Z\d]+[A-Z]|[a-z]+\d+[a-z])[a-zA-Z\d]{6,10}(?![\w.-])"
+)
 _RULE_AT_END = re.compile(r" [(\[][\w@/.-]{2,40}[)\]]$")
 _PLACE = re.compile(r"^(?:at )?\S+\.\w+(?:[:(]\d[\d:,)]*)? |^\d+:\d+ +|[\s\u2500-\u257f]+$")
 
@@ -149,6 +153,7 @@ def _title(advice: Advice, error: str, shared: Callable[[str], str]) -> str:
         return stated
     wrong, right = shared(advice.example.command), shared(advice.example.fixes[0].command or "")
     if advice.means is Means.COMMAND:
+        right = _TEMPORARY.sub(r"\1XXXXXX", right)
         return f"When `{_opening(wrong)}` fails with `{clip(stated, 50)}`, run `{clip(right, 70)}`"
     if move := _MOVE.fullmatch(
         right if advice.folder is None else f"cd {advice.folder} && {right}"
