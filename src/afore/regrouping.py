@@ -233,14 +233,14 @@ def _move(env: Environment, path: Path, project: Project) -> tuple[FileChange, .
 
 
 def _guard_copies(env: Environment, old: Project, heirs: list[Project]) -> Iterator[FileChange]:
-    """What was forgotten stays so on every side, which learns only the guard's digest."""
+    """What was forgotten stays so on every side, which learns only its digest."""
     files = read_tombstones(personal_shelves(env, None, old), [])
     for guard in dict.fromkeys(replace(file.tombstone, title=None) for file in files):
         for heir in heirs:
             path = tombstone_folder(personal_shelves(env, None, heir)[0]) / guard.file_name
             if not path.exists():
                 yield FileChange(path, None, guard.encode(), private=True)
-    # Or a guard that a person lifts on one side would come back with the next sync.
+    # Or a tombstone that a person lifts on one side would come back with the next sync.
     yield from (FileChange(file.path, file.path.read_bytes(), None) for file in files if heirs)
 
 

@@ -123,3 +123,39 @@ def test_it_still_spreads_when_the_exchange_broke_off_after_sending_it(
 
     assert (history(desktop), record_texts(desktop)) == (history(laptop), record_texts(laptop))
     assert bool(places_with(desktop, "zanzibar")) == (what != PHRASE)
+
+
+@pytest.mark.parametrize("remedy", ["forget", "rename"])
+def test_kept_records_are_said_to_differ_and_a_name_has_a_remedy(laptop, desktop, place, remedy):
+    laptop.run("add", "Zanzibar wants csv", "--store", "global")
+    settle(place, laptop, desktop)
+
+    kept = laptop.run("forget", *PHRASE, "--keep-records")
+    exchange(laptop, place)
+    said = exchange(desktop, place, warned=True)["warnings"]
+
+    assert "on this machine only" in kept.stderr
+    ref = "global:zanzibar-wants-csv"
+    if remedy == "forget":
+        assert f"afore forget {ref} --mode hard" in said
+        desktop.run("forget", ref, "--mode", "hard", "--yes")
+    else:
+        assert f"afore edit {ref} --rename NEW" in said
+        desktop.run("edit", ref, "--rename", "csv")
+        desktop.run("edit", "csv", "--clear", "aliases")
+    settle(place, desktop, laptop)
+    assert record_texts(laptop) == record_texts(desktop)
+    assert len(record_texts(laptop)) == (remedy == "rename")
+    assert places_with(laptop, "zanzibar") == places_with(desktop, "zanzibar") == set()
+
+
+def test_the_privacy_guides_steps_leave_a_name_on_no_machine(laptop, desktop, place):
+    laptop.run("add", "Zanzibar wants csv", "--store", "global")
+    settle(place, laptop, desktop)
+    desktop.run("search", "csv")
+
+    laptop.run("forget", *PHRASE, "--all-matches", "--mode", "hard", "--unlink")
+    settle(place, laptop, desktop)
+
+    assert record_texts(laptop) == record_texts(desktop) == {}
+    assert places_with(laptop, "zanzibar") == places_with(desktop, "zanzibar") == set()

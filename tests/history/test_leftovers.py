@@ -58,8 +58,8 @@ def test_files_that_hold_the_phrase_are_named_in_every_checkout(machine, project
     assert "sealed" in places[str(run)]
 
 
-def test_a_guard_that_keeps_the_phrase_in_a_title_is_named(project):
-    project.run("add", f"Bill {NAME} monthly")
+def test_an_earlier_tombstone_that_keeps_the_phrase_in_a_title_is_named(project):
+    project.run("forget", project.json("add", f"Bill {NAME} monthly")["ref"], "--yes")
 
     [remedy] = left(project, "--phrase", NAME).values()
 

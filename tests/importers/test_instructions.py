@@ -199,3 +199,58 @@ def test_confirm_stamps_many_records_or_none(project):
     project.run("edit", *refs, "--confirm")
 
     assert {project.json("show", ref)["freshness"] for ref in refs} == {"fresh"}
+
+
+TABLE = "| Task | Place |\n|---|---|\n| Add tea | `a/` |\n| Pay | `b/` |\n| Print | `c/` |\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "titles"),
+    [
+        (
+            "### Do NOT:\n- Use a float for a price\n- Round in the middle of a sum\n",
+            ["Do NOT: Round in the middle of a sum", "Do NOT: Use a float for a price"],
+        ),
+        (
+            (
+                "### Do NOT load fonts in the till\n- Fonts are in the printer\n"
+                "- This prevents a slow start\n- Keeps the image small\n- Ensures one look\n"
+            ),
+            ["Do NOT load fonts in the till"],
+        ),
+        (
+            f"## Rules\n- {LOGS}\n- Prevents a leak of the data\n- Tests live beside the code\n",
+            [LOGS[:-1], "Tests live beside the code"],
+        ),
+        (f"Use these folders for the work:\n\n{TABLE}", ["Use these folders for the work"]),
+        ("- Never write `a | b` in a type\n", ["Never write `a | b` in a type"]),
+        (f"## Map\n{TABLE}| Refund | It must be on paper |\n", []),
+        ("## Style checkers\n- **tidy** (fast): Detects the lines that are too long\n", []),
+        ("## Always-on log\nErrors are logged but do not stop the till.\n", []),
+        ("The script ensures:\n- No mix of the old and the new\n- No stale file in it\n", []),
+        (
+            "## Speed\n**Impact: CRITICAL (ten times)**\n\nLoad the price list only once.\n",
+            ["Speed: Load the price list only once"],
+        ),
+    ],
+)
+def test_lead_ins_tables_reasons_and_descriptions_are_no_rules(project, text, titles):
+    project.write("AGENTS.md", f"# Shop\n\nThis is the till of a shop.\n\n## Till\n\n{text}")
+
+    items = project.json("import", "--dry-run")["items"]
+
+    assert sorted(item["title"].removeprefix("Till: ") for item in items) == titles
+
+
+def test_a_long_preview_lists_titles_and_ends_with_its_summary(project):
+    rules = [f"Never sell tea number {n} by post" for n in range(20)]
+    project.write("AGENTS.md", "# Shop\n\n" + "".join(f"- {rule}\n" for rule in rules))
+
+    lines = project.run("import", "--dry-run").stdout.splitlines()
+
+    assert [line.strip() for line in lines[1:21]] == rules
+    assert lines[22].startswith("Would be: 20 imported")
+
+
+def test_show_names_the_file_that_a_rule_came_from(imported):
+    assert "imported from: AGENTS.md" in imported.run("show", LOGS_ID).stdout

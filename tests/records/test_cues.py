@@ -1,5 +1,7 @@
 """Cues and guard fields: what a successor keeps, and what advises on them."""
 
+import shlex
+
 import pytest
 
 from support.checks import WHY, found
@@ -176,3 +178,28 @@ def test_the_viewer_shows_and_edits_cues_and_guards(project):
     viewer.submit(editor, "/edit", 409, text=text.replace('"db/**"', '"~/db/**"'))
     viewer.submit(editor, "/edit", text=text.replace("changing the schema", "always"))
     assert saved_record(project, "rule").when == "always"
+
+
+def test_a_reversed_decision_is_superseded_as_check_says_and_keeps_its_citation(project):
+    project.write("till.py", "def total():\n    return 1\n")
+    project.run("add", "Totals are whole", "--body", WHY, "--evidence", "file:till.py#total")
+    project.write("till.py", "def total():\n    return 1.5\n")
+    [remedy] = [f["remedy"] for f in found(project) if f["rule"] == "citation-changed"]
+    _, *offered = shlex.split(remedy.split("`")[3])
+
+    bare = project.run("add", "Totals are any", "--supersedes", "totals-are-whole", "--dry-run")
+    cited = project.run(*offered)
+
+    assert "afore edit totals-are-any --add-evidence 'file:till.py#total'" in bare.stderr
+    assert cited.stderr == ""
+    assert project.json("show", "what-holds-now")["freshness"] == "fresh"
+
+
+def test_forbid_in_takes_both_and_is_cleared_in_either_spelling(project):
+    project.run("add", "No tabs", "--forbid", "TAB", "--forbid-in", "files")
+
+    for spelling in ("forbid_in", "forbid-in"):
+        project.run("edit", "no-tabs", "--forbid-in", "Both")
+        assert project.json("show", "no-tabs")["forbid_in"] == ["commands", "files"]
+        project.run("edit", "no-tabs", "--clear", spelling)
+        assert project.json("show", "no-tabs")["forbid_in"] == []

@@ -99,3 +99,15 @@ def test_forgetting_a_phrase_names_the_runs_that_still_hold_it(project):
     assert "first.json" in report.partition("Out of reach")[2]
     assert "wait.json" not in report
     assert ".afore/runs" in project.run("forget", "run:launch", "--yes", status=2).stderr
+
+
+def test_a_forgotten_phrase_is_not_kept_in_the_title_of_a_tombstone(project):
+    project.run("add", "Quorvane wants invoices by post", "--store", "personal")
+    project.run("add", "Parcels leave on Mondays", "--body", "Quorvane asked for that.")
+
+    said = project.run("forget", "--phrase", "quorvane", "--all-matches", "--yes").stdout
+
+    assert "no longer finds the words" in said
+    assert b"quorvane" not in project.machine.stored_bytes().lower() + stored(project)
+    assert b"parcels leave on mondays" in stored(project)
+    assert "tombstone" in project.run("add", "Quorvane wants tea", status=1).stderr

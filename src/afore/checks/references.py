@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+import shlex
 from collections.abc import Iterator
 from functools import partial
 from urllib.parse import unquote
@@ -10,7 +11,7 @@ from urllib.parse import unquote
 from afore.checks.findings import Filed, Finding, Mend, Rule, Severity
 from afore.checks.moved_patterns import MovedPatterns, has_match, listing_of
 from afore.checks.snapshot import RepoSnapshot
-from afore.records.citations import OUTSIDE, Citation, CitedFile, parse_citation
+from afore.records.citations import OUTSIDE, Citation, CitedFile, parse_citation, without_stamp
 from afore.records.drafts import bracketless, leads_outside
 from afore.records.editing import set_field
 from afore.records.forbid import fault_in, is_path_pattern
@@ -185,7 +186,11 @@ def _of_citation(
     if seen.freshness is Freshness.MISSING:
         return _MISSING.at(*place, "Cite the code as it is now, or retire the record.")
     if seen.freshness is Freshness.CHANGED:
-        return _CHANGED.at(*place, confirm)
+        evidence = shlex.quote(without_stamp(seen.citation))
+        successor = f'afore add "What holds now" --supersedes {filed.id} --evidence {evidence}'
+        remedy = f"If the record still holds: `afore edit {filed.id} --confirm`."
+        remedy += f" If not: `{successor}`, or `afore retire {filed.id}`."
+        return _CHANGED.at(*place, remedy)
     if seen.freshness is Freshness.UNCHECKED:
         # A folder or a binary file can have no stamp.
         return _UNSTAMPED.at(*place, confirm) if seen.file else None

@@ -1,6 +1,6 @@
 """Options that mean the same on every command that has them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Any, TypeVar
 
@@ -29,7 +29,7 @@ _METAVARS = {
     "subject": "KEY",
     "evidence": "SOURCE",
     "forbid": "REGEX",
-    "forbid_in": "[commands|files]",
+    "forbid_in": "[commands|files|both]",
     "near": "PATTERN",
 }
 
@@ -78,6 +78,16 @@ def naming_agents(function: Function) -> Function:
 def one_of(values: Any) -> click.Choice[str]:  # noqa: ANN401 - an enum, or any texts
     """A choice among `values`, typed in any letter case and passed on as plain text."""
     return click.Choice([str(value) for value in values], case_sensitive=False)
+
+
+class FieldName(click.Choice):  # type: ignore[type-arg]
+    """A choice among fields, spelled as their options are or as in a record's file."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        super().__init__([name.replace("_", "-") for name in names], case_sensitive=False)
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return str(super().convert(value.replace("_", "-"), param, ctx))
 
 
 def count(written: str | int) -> int:

@@ -9,7 +9,7 @@ from afore.base.errors import AforeError, UsageError
 from afore.base.values import field, frozen, replace
 from afore.curation import linking, placing, quotes, users_words
 from afore.curation.excerpts import Excerpt, evidence_section, excerpt_from
-from afore.curation.inheriting import FROM_SUPERSEDED, inheriting, lost_guards
+from afore.curation.inheriting import FROM_SUPERSEDED, inheriting, lost_citations, lost_guards
 from afore.curation.quotes import checked_sessions, find_quote
 from afore.curation.revision import (
     Consent,
@@ -268,6 +268,7 @@ def _save(revision: Revision, proposal: _Proposal) -> AddedRecord:
     path, (data, record) = shelf.folder / f"{record.id}.md", _file(record, proposal)
     revision.put(path, data, shelf)
     revision.warnings += lost_guards(record, proposal.unset, olds)
+    revision.warnings += lost_citations(record, olds)
     _supersede(revision, record, shelf, olds)
     return AddedRecord(
         ref=placing.ref_on(shelf, record.id, everything, revision.warnings),
@@ -317,7 +318,7 @@ def _refuse_forgotten(revision: Revision, proposal: _Proposal) -> None:
             raise AforeError(
                 f"This repeats {what} that a person had afore forget ({kept.path})."
                 " Nothing was written.",
-                hint="If it is wanted back, `afore add --relearn` adds it and removes the guard.",
+                hint="To have it back, `afore add --relearn` adds it and removes the tombstone.",
             )
         revision.put(kept.path, None)
 

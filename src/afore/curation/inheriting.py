@@ -1,5 +1,6 @@
 """What a successor takes from the records that it supersedes, unless it is given its own."""
 
+import shlex
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ from afore.base.values import replace
 from afore.curation import placing
 from afore.records import drafts
 from afore.records.catalog import Entry
+from afore.records.citations import parse_citation, without_stamp
 from afore.records.model import ALWAYS, Enforcement, Importance, Record
 from afore.records.stores import Shelf
 
@@ -43,6 +45,17 @@ def lost_guards(record: Record, unset: Collection[str], olds: Sequence[Entry]) -
             yield f"{old.ref} has forbid patterns, and its successor has none."
         if old.record.protect and not record.protect and "protect" in unset:
             yield f"{old.ref} protects its paths, and its successor does not."
+
+
+def lost_citations(record: Record, olds: Sequence[Entry]) -> Iterator[str]:
+    """Evidence is not passed on, though a citation also brings a record up for its file."""
+    for old in () if any(map(parse_citation, record.evidence)) else olds:
+        if cited := [without_stamp(each) for each in old.record.evidence if parse_citation(each)]:
+            yield (
+                f"{old.ref} cites {', '.join(cited)}. Its successor cites no file, so it is not"
+                " checked against that code, nor sent for it. To cite it again:"
+                f" afore edit {record.id} --add-evidence {shlex.quote(cited[0])}"
+            )
 
 
 def _merged(earlier: Sequence[Record]) -> dict[str, Any]:

@@ -274,7 +274,7 @@ class Records:
         title = next(iter(re.findall(r"(?m)^# +(.+)", text)), "")
         guards = [] if is_known else tombstones.read_tombstones(store.shelves, [])
         if against := tombstones.tombstones_against(guards, title, text):
-            raise _RefusedError(f"it runs into the guard {against[0].path}")
+            raise _RefusedError(f"it runs into the tombstone {against[0].path}")
         return _File(path, news.path, None)
 
     def _take_deletion(self, store: _Store, news: RecordNews) -> None:
@@ -329,7 +329,7 @@ class Records:
                     if slot in known:
                         known[slot] = replace(known[slot], digest=_digest(text))
                 if redacted(file.name, phrases) != file.name:
-                    self._warnings.append(f"The name of {file.path} holds a forgotten phrase.")
+                    self._warnings.append(_remedies_for_name(store, file))
             for kept in tombstones.read_tombstones(store.shelves, []):
                 if (title := kept.tombstone.title) and redacted(title, phrases) != title:
                     guard = kept.tombstone
@@ -366,6 +366,15 @@ class Records:
 
 class _RefusedError(Exception):
     """Why one record is not taken."""
+
+
+def _remedies_for_name(store: _Store, file: _File) -> str:
+    ref = f"{'personal' if store.project else 'global'}:{file.path.stem}"
+    return (
+        f"The name of {file.path} holds a forgotten phrase. For all your machines, erase the record"
+        f" with `afore forget {ref} --mode hard`, or rename it with `afore edit {ref} --rename NEW`"
+        " and then `afore edit NEW --clear aliases`."
+    )
 
 
 def _guard_name(store: _Store, digest: str) -> str:

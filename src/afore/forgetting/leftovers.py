@@ -45,7 +45,7 @@ _IN_HOME = {
 }
 _IN_A_STORE = {
     "runs": "A run is sealed, so delete its folder.",
-    "forgotten": "Run `afore forget --phrase WORDS --mode hard`, which leaves a guard no title.",
+    "forgotten": "Run `afore forget --phrase WORDS --mode hard`, to take the title out.",
     "records": _RECORD,
 }
 _IN_THE_ARCHIVE = {

@@ -35,11 +35,11 @@ class ForgetMode(StrEnum):
     """What is left of a forgotten record."""
 
     SOFT = "soft"
-    """A guard that has its title."""
+    """A tombstone that has its title, unless that holds the forgotten phrase."""
     HARD = "hard"
-    """A guard that has only a digest."""
+    """A tombstone that has only a digest."""
     PURGE = "purge"
-    """Nothing. A phrase also takes retired records and earlier guards."""
+    """Nothing. A phrase also takes retired records and earlier tombstones."""
 
 
 @frozen(kw_only=True)
@@ -198,9 +198,12 @@ def _holders(revision: Revision, phrase: str, mode: ForgetMode) -> list[Entry]:
 
 def _holds(record_id: str, path: Path, phrase: str) -> bool:
     with suppress(FileNotFoundError):
-        text = f"{record_id}\n{decode_saved(path.read_bytes()).text}"
-        return phrase in folded(text) or holds(text, tombstones_for(phrase))
+        return _is_in(f"{record_id}\n{decode_saved(path.read_bytes()).text}", phrase)
     return False
+
+
+def _is_in(text: str, phrase: str) -> bool:
+    return phrase in folded(text) or holds(text, tombstones_for(phrase))
 
 
 def _cut_links(revision: Revision, going: list[Entry], *, unlink: bool) -> list[CutLink]:
@@ -226,9 +229,11 @@ def _leave_tombstones(
 ) -> tuple[list[Path], list[Path]]:
     """Returns the tombstones that are made, and those that are removed."""
     revealing = mode is ForgetMode.SOFT
-    wanted = [
-        (e.shelf, tombstones.title_tombstone(e.record.title, revealing=revealing)) for e in going
-    ]
+    wanted = []
+    for entry in going:
+        title = entry.record.title
+        keeps_title = revealing and not (phrase and _is_in(title, phrase))
+        wanted.append((entry.shelf, tombstones.title_tombstone(title, revealing=keeps_title)))
     if phrase and whole_phrase:
         wanted += [(entry.shelf, tombstones.phrase_tombstone(phrase)) for entry in going]
     digests = {tombstone.digest for _, tombstone in wanted} | {
@@ -238,10 +243,8 @@ def _leave_tombstones(
     for kept in (
         () if revealing else tombstones.read_tombstones(revision.catalog.shelves, revision.warnings)
     ):
-        title = kept.tombstone.title
-        is_concerned = kept.tombstone.digest in digests or (
-            phrase and phrase in folded(title or "")
-        )
+        title = kept.tombstone.title or ""
+        is_concerned = kept.tombstone.digest in digests or (phrase and _is_in(title, phrase))
         if is_concerned and (title or mode is ForgetMode.PURGE):
             revision.put(kept.path, None)
             removed.append(kept.path)
@@ -256,7 +259,7 @@ def _leave_tombstones(
 
 def _described(entry: Entry, phrase: str, *, revealing: bool) -> ForgottenRecord:
     title = entry.record.title
-    mention = phrase not in folded(title)
+    mention = bool(phrase) and not _is_in(title, phrase)
     return ForgottenRecord(
         str(entry.ref), title if revealing else None, entry.status, entry.path, mention
     )

@@ -11,7 +11,7 @@ from afore.base.environment import Environment
 from afore.base.errors import AforeError, NotFoundError
 from afore.base.projects import Projects
 from afore.base.refs import RecordRef, SessionRef, commit_id, names_suggestion, parse_ref
-from afore.base.strings import token_cost
+from afore.base.strings import decode_saved, token_cost
 from afore.base.values import frozen, replace
 from afore.history.opening import open_history
 from afore.history.timeline import SessionPage, Timeline, show_session
@@ -92,6 +92,8 @@ class ShownRecord(ListedRecord):
     enforce: Enforcement = Enforcement.DENY
     shared_from: str | None = None
     """The URL of its shared store, without credentials."""
+    imported_from: str | None = None
+    """The file that it was imported from."""
 
 
 Shown = ShownRecord | Timeline | ShownRun | ShownCommit
@@ -190,6 +192,7 @@ def shown_record(
     return ShownRecord(
         **fields,
         shared_from=entry.shelf.address or None,
+        imported_from=_source_of(entry),
         section=section.heading if section else None,
         text=text,
         sections=tuple(_summary(entry, each) for each in headed),
@@ -198,6 +201,21 @@ def shown_record(
         successors=successors_of(catalog, entry),
         warnings=(*void_link_warnings(catalog, entry), *catalog.warnings),
     )
+
+
+def _source_of(entry: Entry) -> str | None:
+    try:
+        text = decode_saved(entry.path.read_bytes()).text if entry.record.origin else ""
+    except OSError:
+        return None
+    if "imported:" not in text:
+        return None
+    from afore.records.front_matter import YamlTable, read_front_matter  # noqa: PLC0415 - slow to load
+    from afore.text.secrets import mask  # noqa: PLC0415
+
+    marks = (each.value for each in read_front_matter(text).table.entries if each.key == "imported")
+    parts = (part for mark in marks if isinstance(mark, YamlTable) for part in mark.entries)
+    return next((mask(str(part.value)) for part in parts if part.key == "file"), None)
 
 
 def _citation(seen: CitationStanding) -> ShownCitation:

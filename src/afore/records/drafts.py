@@ -15,7 +15,7 @@ from afore.base.strings import clip, storable
 from afore.records import vocabulary
 from afore.records.forbid import fault_in, is_path_pattern
 from afore.records.front_matter import read_front_matter
-from afore.records.model import FieldType, Record, RecordField
+from afore.records.model import FieldType, ForbidTarget, Record, RecordField
 from afore.records.vocabulary import Choice
 from afore.text.secrets import find_secrets
 from afore.text.words import folded
@@ -78,8 +78,14 @@ def checked_value(field: RecordField, typed: Any) -> Any:  # noqa: ANN401, PLR09
             return forbid_patterns(typed)
         case FieldType.TARGETS:
             words = distinct(part for value in distinct(typed) for part in value.split(","))
-            return tuple(dict.fromkeys(chosen(field.name, w, vocabulary.TARGETS) for w in words))
+            return tuple(dict.fromkeys(target for word in words for target in _targets(word)))
     return distinct(typed) if field.is_list else next(iter(distinct(typed)), None)
+
+
+def _targets(word: str) -> Iterable[ForbidTarget]:
+    if vocabulary.plain(word) == vocabulary.BOTH_TARGETS:
+        return ForbidTarget
+    return [chosen("forbid_in", word, vocabulary.TARGETS)]
 
 
 def distinct(values: str | Iterable[str]) -> tuple[str, ...]:

@@ -1,8 +1,7 @@
 """A tombstone is what is left of a forgotten record, so that it is not learned again.
 
 Each is one file, named after its content, so branches that forget never conflict. It is not
-Markdown and lies outside the records folder, so it is never indexed, found or injected. Messages
-and docs call it a guard.
+Markdown and lies outside the records folder, so it is never indexed, found or injected.
 """
 
 import hashlib
@@ -31,7 +30,7 @@ _REWORDED = 0.75
 _SIZE_LIMIT = 10_000
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#)?")
-_UNREADABLE = "cannot be read as a guard, and is left out."
+_UNREADABLE = "cannot be read as a tombstone, and is left out."
 
 
 @frozen
@@ -86,7 +85,7 @@ def read_tombstones(shelves: Iterable[Shelf], warnings: list[str]) -> list[Tombs
         try:
             paths = sorted(tombstone_folder(shelf).glob("*.json"))
         except AforeError as error:
-            warnings.append(f"{error.message} Its guards are left out.")
+            warnings.append(f"{error.message} Its tombstones are left out.")
             continue
         for path in paths:
             if isinstance(tombstone := _tombstone_in(path), Tombstone):
@@ -125,7 +124,7 @@ def _tombstone_in(path: Path) -> Tombstone | str:
             return _UNREADABLE
         saved = json.loads(decode_saved(path.read_bytes()).text)
         if saved["version"] > FORMAT:
-            return "is a guard from a newer afore, and is left out. Upgrade afore."
+            return "is a tombstone from a newer afore, and is left out. Upgrade afore."
         digest, length, title = str(saved["digest"]), int(saved["length"]), saved.get("title")
         tombstone = Tombstone(
             digest, length, bool(saved["anywhere"]), str(title) if title else None

@@ -33,11 +33,15 @@ _VERBS = {
 
 def render_preview(diff: str, plan: str, style: Style) -> str:
     """The end of any write's dry run."""
-    lines = [
+    closing = style.details("Dry run: nothing was written", f"plan {plan}")
+    return "\n".join([*diff_lines(diff, style), closing])
+
+
+def diff_lines(diff: str, style: Style) -> list[str]:
+    return [
         style.paint(line, next((look for mark, look in _DIFF_LOOKS if line.startswith(mark)), None))
         for line in (diff.split("\n") if diff else ())
     ]
-    return "\n".join([*lines, style.details("Dry run: nothing was written", f"plan {plan}")])
 
 
 def render_added(added: AddedRecord, style: Style) -> str:

@@ -16,12 +16,12 @@ from afore.render.style import Style
 
 _LISTED = 20
 
-_GUARDS = {
+_TOMBSTONES = {
     ForgetMode.SOFT: (
-        "A guard keeps each title, so that it is not learned again. --mode hard hides it."
+        "A tombstone keeps each title, so that it is not learned again. --mode hard hides it."
     ),
-    ForgetMode.HARD: "A guard keeps a digest, so that it is not learned again.",
-    ForgetMode.PURGE: "No guard is left among the records, so it can be added again.",
+    ForgetMode.HARD: "A tombstone keeps a digest, so that it is not learned again.",
+    ForgetMode.PURGE: "No tombstone is left among the records, so it can be added again.",
 }
 
 
@@ -110,11 +110,11 @@ def render_forgotten_records(result: RecordsForgetting, style: Style, *, diff: b
 
 def render_forgotten_phrase(result: PhraseForgetting, style: Style, *, diff: bool = False) -> str:
     records = result.records
-    lines = [*_erased(records, style), render_forgetting(result, style)]
+    lines = [*_erased(records, style, by_phrase=True), render_forgetting(result, style)]
     return "\n".join([*lines, *_ending(records, style, diff=diff)])
 
 
-def _erased(result: RecordsForgetting, style: Style) -> Iterator[str]:
+def _erased(result: RecordsForgetting, style: Style, *, by_phrase: bool = False) -> Iterator[str]:
     erased, removed = ("Erased", "Removed") if result.applied else ("Would erase", "Would remove")
     if result.items:
         yield f"{erased} {counted(len(result.items), 'whole record')}:"
@@ -130,9 +130,13 @@ def _erased(result: RecordsForgetting, style: Style) -> Iterator[str]:
         yield f"{removed} {counted(len(result.links), 'link')}:"
     yield from (style.paint(f"  {k.source} {k.type} {k.target}") for k in result.links)
     if result.removed_guards:
-        yield f"{removed} {counted(len(result.removed_guards), 'earlier guard')}."
+        yield f"{removed} {counted(len(result.removed_guards), 'earlier tombstone')}."
     if result.items:
-        yield _GUARDS[result.mode]
+        is_titled = not by_phrase or any(item.mention for item in result.items)
+        is_hidden = result.mode is ForgetMode.SOFT and not is_titled
+        yield _TOMBSTONES[ForgetMode.HARD if is_hidden else result.mode]
+        if by_phrase and result.mode is ForgetMode.SOFT and is_titled:
+            yield "A title that holds the phrase is never kept."
         if result.scrubbed:
             yield "Neither the index of records nor the journal holds the words now."
 

@@ -1,6 +1,6 @@
 """The doctor's findings and the scores of `eval`, as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from afore.base.strings import clip, counted
 from afore.health.doctor import DoctorReport
@@ -32,7 +32,7 @@ def render_doctor(health: DoctorReport, style: Style) -> str:
     problems = sum(finding.level is Level.PROBLEM for finding in health.findings)
     blocks = [
         [style.paint(repair) for repair in health.repairs],
-        [line for agent in health.agents for line in _agent(agent, style)],
+        list(_agents(health.agents, style)),
         [line for finding in health.findings for line in _finding(finding, style)],
         [f"{counted(problems, 'problem')}." if problems else "No problems."],
     ]
@@ -55,6 +55,15 @@ def render_regrouping(result: Regrouping, style: Style) -> str:
         elif each.sessions or each.personal_records:
             lines.append(f"Undecided: {held}. `afore doctor` says how to decide.")
     return "\n".join(lines)
+
+
+def _agents(agents: Sequence[AgentHealth], style: Style) -> Iterator[str]:
+    """Where it looked in vain matters when it found nothing at all."""
+    found = list(filter(has_history, agents))
+    for agent in found or agents:
+        yield from _agent(agent, style)
+    if found and (others := [agent.title for agent in agents if not has_history(agent)]):
+        yield style.paint(f"No history of {', '.join(others)}. --json says where it looked.", "dim")
 
 
 def _agent(agent: AgentHealth, style: Style) -> Iterator[str]:

@@ -13,6 +13,8 @@ SEMANTIC_STEP = (
     "23 MB and embeds your history. Search gains once the model is there, so you can stop it."
 )
 
+_LONGEST_SHOWN = 20
+"""Of a whole file that has been written or removed already. A preview shows every line."""
 _SIGN_LOOKS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -39,7 +41,11 @@ def _diffs(result: SetupReport, style: Style) -> Iterator[str]:
         old = "/dev/null" if file.action is Action.CREATE else name
         new = "/dev/null" if file.action is Action.DELETE else name
         lines = [style.paint(line, _SIGN_LOOKS.get(line[:1])) for line in file.diff.split("\n")]
-        if first_with.setdefault(file.diff, name) != name:
+        is_whole = file.action in (Action.CREATE, Action.DELETE)
+        if is_whole and not result.dry_run and len(lines) > _LONGEST_SHOWN:
+            size = sum(not line.startswith("@") for line in file.diff.split("\n"))
+            lines = [style.paint(f"({counted(size, 'line')}, all afore's own)", "dim")]
+        elif first_with.setdefault(file.diff, name) != name:
             lines = [style.paint(f"(the same lines as in {first_with[file.diff]})", "dim")]
         yield "\n".join([style.paint(f"--- {old}\n+++ {new}", "bold"), *lines])
 

@@ -121,6 +121,8 @@ def _fields(result: ShownRecord) -> Iterator[tuple[str, str]]:
             yield field.name.replace("_", " "), shown
     if result.forbid or result.protect:
         yield "enforce", result.enforce
+    if result.imported_from:
+        yield "imported from", result.imported_from
     yield "file", str(result.path)
 
 

@@ -8,7 +8,7 @@ from afore.base.strings import clip, counted
 from afore.base.values import replace
 from afore.history.bundles import ImportedBundle
 from afore.records.model import Status
-from afore.render.curation import render_preview
+from afore.render.curation import diff_lines, render_preview
 from afore.render.forgetting import loss_lines
 from afore.render.history import more_line
 from afore.render.style import Style
@@ -28,13 +28,16 @@ _RULE_FILES = {
     RuleFileState.CURRENT: "unchanged",
     RuleFileState.BLOCKED: "left",
 }
+_EXTRAS = {"guard": "tombstone"}
 _MOST_LINES = 30
+_MOST_DIFF_LINES = 100
 _MOST_HEADINGS = 3
 
 
 def render_import(report: ImportReport, style: Style) -> str:
     counts = ", ".join(f"{getattr(report, outcome):,} {outcome}" for outcome in Outcome)
-    lines = [_source(source, report, style) for source in report.sources]
+    lines = list(_preview(report, style)) if report.dry_run else []
+    lines += [_source(source, report, style) for source in report.sources]
     lines.append(f"Would be: {counts}." if report.dry_run else f"{counts}.")
     lines += [f"  {line}" for line in (*_arrived(report), *_extras(report))]
     updated = (item.ref or "" for item in report.items if item.outcome is Outcome.UPDATED)
@@ -48,8 +51,18 @@ def render_import(report: ImportReport, style: Style) -> str:
     if report.contradictions:
         lines.append("  afore retire OLD --by NEW, or afore edit ONE --link distinct_from:OTHER")
     if report.dry_run:
-        lines.append(render_preview(report.diff, report.plan, style))
+        lines.append(render_preview("", report.plan, style))
     return "\n".join(lines)
+
+
+def _preview(report: ImportReport, style: Style) -> Iterator[str]:
+    """It comes first, so that the summary stays in view."""
+    if report.diff.count("\n") < _MOST_DIFF_LINES or not report.imported:
+        yield from diff_lines(report.diff, style)
+        return
+    new = [item for item in report.items if item.outcome is Outcome.IMPORTED]
+    yield style.paint("Would import (--json has the whole diff):", "bold")
+    yield from (f"  {style.paint(item.title or item.ref or '')}" for item in new)
 
 
 def _source(source: FoundSource, report: ImportReport, style: Style) -> str:
@@ -73,7 +86,7 @@ def _extras(report: ImportReport) -> Iterator[str]:
     for what in dict.fromkeys(extra.what for extra in report.extras):
         counts = Counter(extra.outcome for extra in report.extras if extra.what == what)
         outcomes = ", ".join(f"{counts[each]:,} {each}" for each in Outcome if counts[each])
-        yield f"{what.capitalize()}s: {outcomes}"
+        yield f"{_EXTRAS.get(what, what).capitalize()}s: {outcomes}"
 
 
 def _skipped(report: ImportReport) -> Iterator[str]:
@@ -81,7 +94,9 @@ def _skipped(report: ImportReport) -> Iterator[str]:
         name = item.ref or item.id or item.title
         yield f"{item.file}{f' ({name})' if name else ''}: {item.reason}"
     skipped = (extra for extra in report.extras if extra.outcome is Outcome.SKIPPED)
-    yield from dict.fromkeys(f"{extra.file} ({extra.what}): {extra.reason}" for extra in skipped)
+    yield from dict.fromkeys(
+        f"{extra.file} ({_EXTRAS.get(extra.what, extra.what)}): {extra.reason}" for extra in skipped
+    )
 
 
 def _section(heading: str, entries: Iterable[str], style: Style) -> list[str]:

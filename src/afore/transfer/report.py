@@ -37,7 +37,7 @@ class ImportedItem:
 
 @frozen
 class ImportedExtra:
-    """A run, a question or a guard."""
+    """A run, a question or a tombstone, whose `what` is `guard`."""
 
     what: str
     outcome: Outcome

@@ -114,7 +114,7 @@ def _list_options(function: Function) -> Function:
 @click.option("--created", metavar="DATE", help="When it was decided or learned.")
 @click.option(
     "--clear",
-    type=options.one_of(name.replace("_", "-") for name in CLEARABLE),
+    type=options.FieldName(CLEARABLE),
     multiple=True,
     metavar="FIELD",
     help="Empty a field, such as tags or review-by.",

@@ -16,6 +16,7 @@ from afore.exchange.addresses import remembered_places
 from afore.forgetting.history import UnwantedHistory, forget_history
 from afore.forgetting.phrases import forget_phrase
 from afore.forgetting.records import ForgetMode, UnwantedRecords, forget_records
+from afore.history.redaction import MARK
 from afore.render.forgetting import (
     render_forgetting,
     render_forgotten_phrase,
@@ -48,7 +49,7 @@ class _Terms:
     "--mode",
     type=options.one_of(ForgetMode),
     default="soft",
-    help="What a record leaves: a guard with its title (default), one without, or none.",
+    help="What a record leaves: a tombstone with its title (default), one without, or none.",
 )
 @click.option("--unlink", is_flag=True, help="Also remove other records' links to it.")
 @click.option("--all-matches", is_flag=True, help="Every record that holds the phrase.")
@@ -98,7 +99,12 @@ def _history(console: Console, unwanted: UnwantedHistory, terms: _Terms) -> None
             return
     result = forget_history(console.env, unwanted, apply=True, user_approved=terms.user_approved)
     console.report(result, render_forgetting)
-    _name_places(console)
+    if _name_places(console) and unwanted.phrase and result.out_of_reach.records:
+        console.warn(
+            "Personal and global records keep the phrase on this machine only. Your other machines"
+            f" put {MARK} in their copies. To erase those records everywhere, run this again"
+            " without --keep-records."
+        )
 
 
 def _records(console: Console, unwanted: UnwantedRecords, terms: _Terms) -> None:
@@ -129,11 +135,14 @@ def _phrase(console: Console, unwanted: UnwantedRecords, terms: _Terms, *, force
     _name_places(console)
 
 
-def _name_places(console: Console) -> None:
-    """Only a sync uses the network, so the words are still there."""
+def _name_places(console: Console) -> bool:
+    """Only a sync uses the network, so the words are still there. False if there is no place."""
     with suppress(AforeError):  # A sync says what is wrong with the list.
-        for place in remembered_places(console.env):
+        places = remembered_places(console.env)
+        for place in places:
             console.warn(f"Run `afore sync` to take it out of {place.name}, if it was sent there.")
+        return bool(places)
+    return False
 
 
 def _is_agreed(console: Console, terms: _Terms) -> bool:
