@@ -1,15 +1,19 @@
 """A long sync has a helper process, and makes prompts and replies searchable first."""
 
 import json
+import random
 import shutil
 import signal
+import sqlite3
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
+
+import pytest
 
 from support.faults import ON_LINUX, indexed_prompts, wait_until_alone, write_history
 from support.machine import FIXTURES, finish
 from support.mcp_clients import handshake, replies, tool_call
-from support.transcripts import ClaudeSession
+from support.transcripts import ClaudeSession, CodexSession, unmarked_fork
 
 TOKEN = "ghp_" + "x7Kq2mZr9T" * 3 + "b4Lw8d"
 
@@ -48,6 +52,34 @@ def test_a_long_sync_stores_what_a_short_one_does_for_every_agent(machine, proje
     assert TOKEN not in json.dumps(short)
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_the_newest_is_read_first_and_a_copy_still_belongs_to_its_parent(machine, project, seed):
+    seeded, sessions = random.Random(seed), []
+    for day in range(1, 29):
+        kind = seeded.choice(("new", "new", "fork", "unmarked", "resumed") if sessions else ["new"])
+        earlier = seeded.choice(sessions[-4:] or [None])
+        if kind == "new":
+            session = seeded.choice((ClaudeSession, CodexSession))(project, f"{day:08}-session")
+        elif kind == "resumed":
+            session = earlier
+        elif isinstance(earlier, CodexSession):
+            session = earlier.at(f"2026-03-{day:02}T08:00Z").fork(replay=kind == "fork")
+        else:
+            session = earlier.fork() if kind == "fork" else unmarked_fork(earlier, f"{day:08}-copy")
+        session.at(f"2026-03-{day:02}T09:00Z").prompt(f"Day {day}").reply(f"Done with {day}.")
+        sessions.append(session)
+    machine.run("sync")
+    short = stored(machine)
+    shutil.rmtree(machine.home / ".afore")
+    bulk = make_long(project)
+
+    machine.run("sync")
+
+    assert stored(machine, without=bulk.ref) == short
+    with closing(sqlite3.connect(machine.home / ".afore/history/archive.db")) as archive:
+        assert archive.execute("SELECT name FROM sessions ORDER BY id").fetchone() == (bulk.id,)
+
+
 def has_early_shard(machine):
     with suppress(FileNotFoundError):
         return json.loads(machine.read(".afore/index/history/state.json"))["early"]
@@ -56,7 +88,8 @@ def has_early_shard(machine):
 
 @ON_LINUX
 def test_prompts_are_found_while_it_runs_and_a_kill_then_leaves_each_indexed_once(machine, project):
-    old = ClaudeSession(project).prompt("Order apricots").command("make", "no quinces left")
+    new = ClaudeSession(project, at="2026-05-01T09:00:00Z").prompt("Order apricots")
+    new.command("make", "no quinces left")
     bulk = make_long(project)
     sync = project.start("sync")
     while sync.poll() is None and not has_early_shard(machine):
@@ -72,17 +105,17 @@ def test_prompts_are_found_while_it_runs_and_a_kill_then_leaves_each_indexed_onc
         finish(sync, status=None)
     wait_until_alone(machine)
 
-    assert [hit["ref"] for hit in said["hits"]] == [f"{old.ref}@1"]
+    assert [hit["ref"] for hit in said["hits"]] == [f"{new.ref}@1"]
     assert said["not_indexed"]["partly_indexed"] > 0
     assert "No match" in printed.stdout
     for text in (printed.stdout + printed.stderr, over_mcp):
         assert "all but the prompts and replies" in " ".join(text.split())
         assert "Another afore process is indexing" in text
-    assert old.ref[:16] in over_mcp
+    assert new.ref[:16] in over_mcp
 
     project.run("sync")
 
     found = project.json("search", "quinces")
-    assert ([hit["ref"] for hit in found["hits"]], found["not_indexed"]) == ([f"{old.ref}@3"], None)
+    assert ([hit["ref"] for hit in found["hits"]], found["not_indexed"]) == ([f"{new.ref}@3"], None)
     assert project.json("search", "boils")["hits"][0]["ref"].startswith(bulk.ref)
     assert indexed_prompts(machine) == 2

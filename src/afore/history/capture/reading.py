@@ -1,17 +1,14 @@
 """History's part of a sync: correct what is stored, read the backlog, place and index it."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from math import inf
 from pathlib import Path
 from threading import Thread
 
-from afore.agents.contract import Transcript
 from afore.agents.events import OUT_OF_MEMORY, Bookmark, Problem
-from afore.agents.files import milliseconds
 from afore.agents.readings import Item
 from afore.agents.registry import AGENTS
 from afore.base.environment import Environment
@@ -46,15 +43,13 @@ from afore.history.capture.backlog import Unread, find_backlog
 from afore.history.capture.exclusions import Exclusions, screened
 from afore.history.capture.indexing import follow_archive, indexing_early
 from afore.history.capture.namesakes import SessionNames
+from afore.history.capture.ordering import newest_first, oldest_first
 from afore.history.capture.placement import place_sessions
 from afore.history.capture.reading_ahead import ReadAhead
 from afore.history.capture.scrubbing import finish_scrubbing
 from afore.history.index.layout import read_state
 from afore.history.model import Skipped
 from afore.history.settings import written_exclusions
-
-_TAIL_BYTES = 1 << 16
-_STAMP = re.compile(rb'"timestamp": ?"([\d:.TZ+-]{19,35})"')
 
 Progress = Callable[[int, int], None]
 """Told how many bytes have been read, and of how many."""
@@ -105,7 +100,8 @@ def capture(
         with second_process() if is_long else nullcontext(Helper()) as helper:
             # During a rebuild, searches go on with the index that was there.
             is_early = is_long and not rebuild
-            ahead = ReadAhead(helper, backlog := _parents_first(backlog))
+            backlog = newest_first(backlog) if is_early else oldest_first(backlog)
+            ahead = ReadAhead(helper, backlog)
             with indexing_early(home) if is_early else nullcontext(lambda: None) as follow:
 
                 def after_commit() -> None:
@@ -233,45 +229,6 @@ def _reported(
         if isinstance(item, Bookmark):
             progress(min(max(done, file_start + item.offset), total), total)
         yield item
-
-
-def _parents_first(backlog: list[Unread]) -> list[Unread]:
-    """Oldest first, and a fork after its parent, to whom the events that they share belong."""
-    if len(backlog) < 2:
-        return backlog
-    ordered = sorted(backlog, key=lambda unread: (_last_written(unread.transcript), unread.size))
-    lineages = [_lineage(unread) for unread in ordered]
-    parents = {name: parent for name, parent in lineages if parent}
-
-    def ancestors(name: str | None) -> int:
-        seen = set()
-        while name in parents and name not in seen:
-            seen.add(name)
-            name = parents[name]
-        return len(seen)
-
-    depths = [ancestors(name) for name, _ in lineages]
-    return [ordered[i] for i in sorted(range(len(ordered)), key=depths.__getitem__)]
-
-
-def _last_written(transcript: Transcript) -> int:
-    """The time of its last entry. A file's own date also moves when it is renamed or copied."""
-    modified = transcript.modified // 1_000_000
-    if not transcript.appended:
-        return modified
-    try:
-        with open(transcript.path, "rb") as file:
-            file.seek(max(0, transcript.size - _TAIL_BYTES))
-            stamps = _STAMP.findall(file.read(_TAIL_BYTES))
-    except OSError:
-        return modified  # Reading the file proper will report it.
-    return (stamps and milliseconds(max(stamps).decode())) or modified
-
-
-def _lineage(unread: Unread) -> tuple[str, str | None]:
-    with suppress(Exception):  # Reading the file proper will meet the same fault, and report it.
-        return unread.agent.reader.lineage(unread.transcript) or ("", None)
-    return "", None
 
 
 # Giving what an earlier afore archived the benefit of today's readers.
