@@ -40,6 +40,17 @@ def test_the_old_code_is_that_of_the_stamp_however_many_commits_ago(project, cit
     for url in ("/review?wait=1", "/record/totals"):
         assert marked(viewer.html(url)) == ["-    return net + 1", "+    return net + 13"]
         assert "net = 10" in viewer.read(url)
+        assert ("moved out of them" in viewer.read(url)) == (":" in citation)
+
+
+def test_a_recaps_commit_opens_though_the_repository_does_not_have_it(project):
+    session = ClaudeSession(project).prompt("Commit the rates")
+    session.command("git commit -am x", "[tax 1a2b3c4] Add rates\n 1 file changed").reply("Done.")
+    viewer = Viewer(project)
+
+    (link,) = re.findall(r'href="([^"]+)"><code>1a2b3c4', viewer.html("/?wait=1"))
+
+    assert "Add rates" in viewer.read(link.replace("&amp;", "&"))
 
 
 def test_the_old_code_is_found_after_a_rename_and_though_the_rest_was_never_committed(project):

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from itertools import islice
 
@@ -25,7 +25,6 @@ from afore.history.archive.events import (
 )
 from afore.history.archive.outlines import commits_made
 from afore.history.archive.sessions import children_of, has_transcript, session_called, sessions_at
-from afore.history.commits import Announced
 from afore.history.failures.left_open import LeftOpen, open_failures
 from afore.history.failures.reports import clip_error, error_of, short_path, text_at
 from afore.history.last_work import unfinished_items
@@ -54,6 +53,8 @@ class RecapCommit:
 
     sha: str
     subject: str
+    ref: str = field(default="", repr=False, compare=False)
+    """The event that made it. A squashed commit is not in the repository, but this still opens."""
 
 
 @frozen
@@ -190,7 +191,7 @@ def _session_recap(history: History, wanted: SessionFilter, rows: list[int]) -> 
     asks = list(islice(asks_before(archive, session.row), 3))
     replies = last_events(archive, session.row, EventKind.REPLY, 1)
     answered = replies and (not asks or replies[0].number > asks[0].number)
-    commits = list(_standing_commits(archive, rows))
+    commits = list(_standing_commits(archive, family))
     files = (short_path(path, project, session) for path in files_changed(archive, rows))
     failures = list(open_failures(archive, wanted, [family[row] for row in rows]))
     return SessionRecap(
@@ -203,9 +204,7 @@ def _session_recap(history: History, wanted: SessionFilter, rows: list[int]) -> 
         asks=tuple(clip(prompt_in_full(archive, ask), 240) for ask in reversed(asks)),
         answer=clip(archive.text(replies[0]), 480) if answered else None,
         files=tuple(dict.fromkeys(files)),
-        commits=tuple(
-            RecapCommit(commit.sha, clip(commit.subject, 80)) for commit in commits[: _DETAIL[0]]
-        ),
+        commits=tuple(commits[: _DETAIL[0]]),
         open_failures=tuple(_failure(history, failure) for failure in failures[: _DETAIL[0]]),
         unfinished=tuple(unfinished_items(archive, session)),
         resume=_resume_command(history, session),
@@ -218,14 +217,15 @@ def _session_recap(history: History, wanted: SessionFilter, rows: list[int]) -> 
     )
 
 
-def _standing_commits(archive: Archive, rows: list[int]) -> Iterator[Announced]:
+def _standing_commits(archive: Archive, family: Mapping[int, Session]) -> Iterator[RecapCommit]:
     """Latest first, less those that `--amend` replaced or a rebase only replayed."""
     amending = None
-    for output, commit in commits_made(archive, rows):
+    for output, commit in commits_made(archive, list(family)):
         command = text_at(archive, output.session, output.call or 0)
         is_replayed = commit.branch is None and "rebase" in command
         if amending != (output.session, commit.branch) and not is_replayed:
-            yield commit
+            ref = family[output.session].ref(output.number)
+            yield RecapCommit(commit.sha, clip(commit.subject, 80), ref)
         amending = (output.session, commit.branch) if "--amend" in command else None
 
 

@@ -41,6 +41,8 @@ class CodeChange:
     """From the stamped code to today's. None if git has no copy of the stamped code."""
     code: str | None
     """Today's, when there is no difference to show."""
+    is_of_lines: bool = False
+    """Whether lines are cited by number, so that code can leave them and still be in the file."""
 
     @property
     def line_count(self) -> int:
@@ -53,7 +55,7 @@ def code_changes(env: Environment, entry: Entry, standing: Standing) -> Iterator
         citation, diff = stamped[seen.citation], None
         if citation and (old := _stamped_code(env, entry.shelf, citation)):
             diff = _diff(*old, seen)
-        yield CodeChange(seen, diff, None if diff else seen.code)
+        yield CodeChange(seen, diff, None if diff else seen.code, bool(citation and citation.lines))
 
 
 def _stamped_code(env: Environment, shelf: Shelf, citation: Citation) -> tuple[str, Lines] | None:
