@@ -318,3 +318,27 @@ def test_the_senders_paths_lead_into_this_clone_whatever_is_at_their_place(
     assert clone.json("recap")["items"][0]["files"] == ["cli/main.py"]
     if there == "another repository":
         assert session.ref not in desktop.run("-C", other.root, "why", "cli/main.py").stdout
+
+
+def test_what_was_joined_on_the_sender_is_not_parted_by_a_look_at_its_checkout(
+    laptop, desktop, place
+):
+    first = laptop.repository("first", remote=REMOTE, empty=True)
+    session = ClaudeSession(first).prompt("Retry").write(first.root / "a.py", "retries = 3\n")
+    copy = laptop.repository("copy")
+    copy.run("sync")
+    copy.run("doctor", "--join", "first")
+    copy.run("add", "My port is 9", "--store", "personal")
+    desktop.git("clone", "-q", "--bare", copy.root, "origin.git")
+    desktop.git("clone", "-q", "origin.git", "clone")
+    clone = desktop.at("clone")
+    exchange(laptop, place)
+    exchange(clone, place)
+
+    assert own_refs(clone) == {session.ref}
+
+    looked = clone.run("why", first.root / "a.py")
+
+    assert "parted" not in looked.stderr
+    assert session.ref in looked.stdout
+    assert own_refs(clone) == {session.ref}

@@ -164,3 +164,13 @@ def test_it_notices_when_commands_stop_carrying_exit_codes(project):
         session.tool("exec_command", {"cmd": "make"}, "Finished with status 0\nbuilt")
 
     assert "12 of Codex's last 20 commands" in project.run("doctor").stdout
+
+
+def test_agents_without_history_share_a_line_once_another_has_some(project):
+    assert "Codex: nothing in" in project.run("doctor", status=None).stdout
+    ClaudeSession(project).prompt("Work")
+
+    said = project.run("doctor", status=None).stdout
+
+    assert "nothing in" not in said
+    assert "No history of Codex, " in said

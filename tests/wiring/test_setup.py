@@ -345,3 +345,12 @@ def test_cursors_server_serves_the_open_folder_and_starts_without_one(machine, p
     answers = replies(machine.spawn(*arguments, stdin=handshake() + tool_call(1, "context")).stdout)
 
     assert ("Totals stay whole" in answers[1]["result"]["content"][0]["text"]) == filled_in
+
+
+def test_the_skill_is_shown_whole_in_a_preview_and_counted_once_written(machine):
+    preview = machine.run("setup", "claude", "--dry-run").stdout
+    applied = machine.run("setup", "claude", "--apply").stdout
+
+    assert "+name: afore" in preview
+    assert "+name: afore" not in applied
+    assert "lines, all afore's own)" in applied

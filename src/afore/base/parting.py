@@ -105,11 +105,19 @@ def joined_by_choice(known: list[Project], own: Project, other: Project) -> list
         folders = (*(folder for folder in other.folders if folder not in held), *own.folders)
         whole = replace(own, folders=folders, absorbed=(*own.absorbed, *other.ids))
     else:
-        whole = merged([own, other])
-        strong = [a for a in whole.aliases if a.startswith(("stamp:", "folder:", "remote:"))]
-        whole = merged([whole, Project("", "", ties=tuple((_CHOSEN, a) for a in strong))])
+        whole = held_together(merged([own, other]))
         whole = replace(whole, apart=tuple(sorted(set(own.apart) ^ set(other.apart))))
     return [whole if each.id == own.id else each for each in known if each.id != other.id]
+
+
+def held_together(project: Project) -> Project:
+    """With ties that keep a review from parting the repositories that it has now."""
+    strong = [a for a in project.aliases if a.startswith(("stamp:", "folder:", "remote:"))]
+    return merged([project, Project("", "", ties=tuple((_CHOSEN, a) for a in strong))])
+
+
+def is_joined_by_choice(project: Project) -> bool:
+    return any(mark == _CHOSEN for mark, _ in project.ties)
 
 
 def _repositories(env: Environment, project: Project) -> list[_Side]:

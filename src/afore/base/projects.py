@@ -78,6 +78,9 @@ class Projects:
             return learnt
         from afore.base import parting
 
+        if parting.is_joined_by_choice(before) and not before.aliased("stamp"):
+            # The first checkout here of what was joined on another machine is part of that choice.
+            return [parting.held_together(each) if each == project else each for each in learnt]
         if not before.ties and before.aliased("stamp"):
             unreviewed = replace(project, ties=())
             return parting.migrated(self._env, learnt, unreviewed)

@@ -11,6 +11,7 @@ from pathlib import Path
 from afore.base.aliases import with_foreign_folders
 from afore.base.environment import Environment
 from afore.base.locks import exclusive
+from afore.base.parting import held_together, is_joined_by_choice
 from afore.base.projects import Project, Projects
 from afore.base.values import frozen
 from afore.history.archive import bundle_lines as lines
@@ -40,6 +41,7 @@ from afore.history.opening import History
 from afore.history.settings import written_exclusions
 
 # Other aliases name a place on one machine, and could join strangers on another.
+_JOINED = "joined:by-choice"
 _PORTABLE = ("remote:", "root:", "name:")
 
 
@@ -225,6 +227,7 @@ class _Merge:
 def project_line(project: Project, named: str) -> lines.ProjectLine:
     """What another machine can know the project by. `named` is the id that sessions give it."""
     aliases = tuple(alias for alias in project.aliases if alias.startswith(_PORTABLE))
+    aliases += (_JOINED,) if is_joined_by_choice(project) else ()
     return lines.ProjectLine(named, project.name, aliases, tuple(dict.fromkeys(project.roots)))
 
 
@@ -239,4 +242,9 @@ def offered_project(
     kin = [p for p in projects.known if p.aliased("root") & sighting.aliased("root")]
     if len(kin) == 1 and not (kin[0].aliased("remote") and sighting.aliased("remote")):
         sighting = Project(kin[0].id, sighting.name, aliases)
-    return projects.learn(with_foreign_folders(sighting, map(clean, line.folders)))
+    project = projects.learn(with_foreign_folders(sighting, map(clean, line.folders)))
+    # What a person joined there must not fall apart here at the first look at a checkout.
+    is_unreviewed = project.aliased("stamp") and not project.ties
+    if _JOINED in line.aliases and not is_unreviewed and held_together(project) != project:
+        projects.change(lambda known: [held_together(p) if p == project else p for p in known])
+    return project
