@@ -7,6 +7,7 @@ title costs a quarter as much. So titles get their room before any further recor
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 
+from afore.base.remembering import Remembered, Watch
 from afore.base.strings import CHARACTERS_PER_TOKEN, counted
 from afore.base.values import frozen
 from afore.packs.packing import Packer, PackItem, group_of
@@ -20,6 +21,7 @@ from afore.text.ranking import START_BY_BREADTH, START_BY_IMPORTANCE, START_BY_K
 _USERS_SHARE = 0.35
 """Of the budget, for rules in the user's own words that have no cues to be found by."""
 _MOST_MISSES = 5
+_ORDERS = Remembered[list[RecordMeta]](4)
 
 
 @frozen
@@ -39,14 +41,13 @@ def opening_pack(sources: PackSources, budget: int, without: Container[str] = ()
     """`without` has the refs of which the context knows already."""
     verdicts = sources.settled(_verdicts_on_tied(sources.metas))
     overruled = {verdict.meta.ref for verdict in verdicts if not verdict.applies}
-    unknown = (
+    unknown = [
         m for m in sources.metas if not (m.withheld or m.ref in overruled or m.ref in without)
-    )
-    metas = list(unknown)
-    is_general = {meta.ref for meta in metas if _is_general(sources, meta)}.__contains__
-    metas.sort(key=lambda meta: _likeliest(meta, is_general=is_general(meta.ref)))
+    ]
+    general_refs = {meta.ref for meta in unknown if _is_general(sources, meta)}
+    metas = _likeliest_first(unknown, general_refs)
     page = _Page(sources, verdicts, metas, budget)
-    general = [meta for meta in metas if is_general(meta.ref)]
+    general = [meta for meta in metas if meta.ref in general_refs]
     critical = [meta for meta in general if meta.importance is Importance.CRITICAL]
     # Nothing lesser is given in full in the place of a critical record.
     holds_all_critical = page.add_in_full(critical)
@@ -167,6 +168,13 @@ def _is_general(sources: PackSources, meta: RecordMeta) -> bool:
 def _is_rule(meta: RecordMeta) -> bool:
     """Whether it is worth its text before anything shows that the task needs it."""
     return meta.importance is not Importance.LOW and meta.kind is not Kind.NOTE
+
+
+def _likeliest_first(metas: list[RecordMeta], general_refs: set[str]) -> Sequence[RecordMeta]:
+    def ordered(_: Watch) -> list[RecordMeta]:
+        return sorted(metas, key=lambda m: _likeliest(m, is_general=m.ref in general_refs))
+
+    return _ORDERS.get(metas[0].file if metas else "", ordered, version=(metas, general_refs))
 
 
 def _likeliest(meta: RecordMeta, *, is_general: bool) -> tuple[object, ...]:
