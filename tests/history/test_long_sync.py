@@ -80,6 +80,16 @@ def test_the_newest_is_read_first_and_a_copy_still_belongs_to_its_parent(machine
         assert archive.execute("SELECT name FROM sessions ORDER BY id").fetchone() == (bulk.id,)
 
 
+def test_of_equal_hits_the_later_session_is_first_whichever_was_read_first(project):
+    days = [ClaudeSession(project, at=f"2026-03-0{n}T09:00Z").prompt("Apricots") for n in (1, 2, 3)]
+    make_long(project)
+    project.run("sync")
+
+    refs = [hit["ref"] for hit in project.json("search", "apricots")["hits"]]
+
+    assert refs == [f"{session.ref}@1" for session in reversed(days)]
+
+
 def has_early_shard(machine):
     with suppress(FileNotFoundError):
         return json.loads(machine.read(".afore/index/history/state.json"))["early"]

@@ -21,8 +21,8 @@ from afore.history.archive.sessions import (
     find_sessions,
     session_called,
     session_lengths,
+    session_recency,
     session_rows,
-    sessions_ahead,
     sessions_at,
 )
 from afore.history.failures.episodes import Episode
@@ -110,7 +110,6 @@ class _Candidate(NamedTuple):
 
     @property
     def rank(self) -> tuple[float, float, int, int]:
-        """Among equals the later session comes first, as the likelier to be still true."""
         session, turn = self.key
         return self.match.verbatim if self.match else 0.0, round(self.strength, 4), session, -turn
 
@@ -181,9 +180,9 @@ class HistorySearch:
         keys = [found.key for found in turns[:_REORDERED]]
         if self._near_turns and (near := self._near_turns.find(archive, wanted, keys, depth)):
             turns = _with_meaning(turns, near, ranker.weights, needs_words=bool(query.phrases))
-        if ahead := {row for row, *_ in sessions_ahead(archive)}:
-            # A date ahead of the clock does not make a session the later of two equals.
-            turns.sort(key=lambda each: (each.rank[:2], each.key[0] not in ahead), reverse=True)
+        # Among equals the later session comes first, as the likelier to be still true.
+        recency = session_recency(archive, {each.key[0] for each in turns})
+        turns.sort(key=lambda each: (each.rank[:2], recency.get(each.key[0], 0)), reverse=True)
         best = _by_session(turns)[:limit]
         sessions = sessions_at(archive, [found.key[0] for found, *_ in best])
         passages = ranker.passages_in([found.key for found, *_ in best])

@@ -72,6 +72,14 @@ def session_lengths(archive: Archive, rows: Collection[int]) -> dict[int, int]:
     return dict(archive.database.execute(query, (json.dumps(list(rows)),)))
 
 
+def session_recency(archive: Archive, rows: Collection[int]) -> dict[int, int]:
+    """What to sort these sessions by. Their rows only tell in which order they were read."""
+    query = (
+        f"SELECT id, {archive.recency_sql('coalesce(ended, 0)')} FROM sessions WHERE id {_AMONG}"
+    )
+    return dict(archive.database.execute(query, (json.dumps(list(rows)),)))
+
+
 def session_called(archive: Archive, name: str, *, exactly: bool = False) -> Session | None:
     """The session with this id, or the only one whose id starts so."""
     pattern = _glob_escaped(name) if exactly else f"{_glob_escaped(name)}*"
