@@ -55,7 +55,7 @@ def test_no_command_changes_a_shared_record(machine, synced, rules):
         ["add", "Use npm", "--supersedes", "use-pnpm"],
     ):
         assert f"Change it in {rules.root.as_uri()}" in synced.run(*command, status=1).stderr
-    assert "read-only" in Viewer(synced).read("/edit?ref=use-pnpm", status=404)
+    assert "read-only" in Viewer(synced).read("/edit?ref=use-pnpm", status=409)
     with pytest.raises(afore.AforeError, match="read-only"):
         afore.revise(synced.environment(), "use-pnpm", afore.Amendment(text="Use npm"))
     left = synced.run("forget", "--phrase", "packages with pnpm", "--yes", status=None)
