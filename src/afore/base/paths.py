@@ -2,6 +2,7 @@
 
 import os
 import stat
+import unicodedata
 import warnings
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -9,8 +10,6 @@ from functools import partial
 from typing import NamedTuple
 
 from afore.base.remembering import Remembered, Watch
-
-# ruff: noqa: PLC0415 - every hook loads this module, and few paths need these imports
 
 _DRIVE_MOUNTS = ("/mnt/", "/cygdrive/", "/")
 _WSL_HOSTS = ("wsl$", "wsl.localhost")
@@ -26,8 +25,6 @@ class Folding(NamedTuple):
     def composed(self, text: str) -> str:
         if not self.form or text.isascii():
             return text
-        import unicodedata
-
         return unicodedata.normalize("NFC", text)
 
     def key(self, text: str) -> str:

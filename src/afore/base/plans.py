@@ -7,6 +7,7 @@ The lock and the journal are in afore's home. A sandbox may leave only the repos
 temporary folder writable; they are then kept in a spare folder there, one for each work tree.
 """
 
+import difflib
 import json
 import os
 import stat
@@ -81,7 +82,6 @@ def _diff(change: FileChange, root: Path | None) -> Iterator[str]:
     name = _shown(change.path, root)
     yield f"--- {'/dev/null' if change.before is None else name}"
     yield f"+++ {'/dev/null' if change.after is None else name}"
-    import difflib  # noqa: PLC0415 - readers of runs load this module too
 
     lines = difflib.unified_diff(_lines(change.before), _lines(change.after), lineterm="")
     yield from list(lines)[2:]

@@ -5,20 +5,18 @@ Only plumbing is used: `git log` would run the program that `gpg.program` names.
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from afore.base.checkouts import Checkout
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
+from afore.base.git import GitAnswer, run_git
 from afore.base.values import replace
 from afore.commits.messages import Message, parse_message
 from afore.commits.model import StoredCommit, Withheld
 from afore.text.escapes import without_controls
 
-if TYPE_CHECKING:
-    from afore.base.git import GitAnswer
-
-# ruff: noqa: PLC0415 - a search of a repository that has not changed runs no git and masks nothing
+# ruff: noqa: PLC0415 - a search of a repository that has not changed masks nothing
 
 MOST_COMMITS = 200_000
 """Listing more would keep a first search waiting."""
@@ -131,9 +129,7 @@ class Repository:
             raise AforeError(f"`git {arguments[0]}` failed in {self.root}. {answer.complaint}")
         return text
 
-    def _run(self, arguments: Sequence[str], lines: Iterable[str]) -> "GitAnswer":
-        from afore.base.git import run_git
-
+    def _run(self, arguments: Sequence[str], lines: Iterable[str]) -> GitAnswer:
         stdin = "".join(f"{line}\n" for line in lines).encode()
         return run_git(self._env, self.root, *arguments, stdin=stdin)
 

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 
 from afore.agents.hooks import Trigger, unguarded
+from afore.delivery.arriving import give_opening, note_workplaces, prompt_parts
 from afore.delivery.hook_call import HookCall
 from afore.delivery.splitting import Part
 from afore.records.stores import KEPT_FOLDER
 from afore.usage.deliveries import Moment
 
-# ruff: noqa: PLC0415 - most calls stay in the session's checkout
+# ruff: noqa: PLC0415 - few calls have to do with a removed work tree
 
 # A subagent that is cancelled does not return, so a prompt ends it too.
 _CHANGES_HANDS = (Trigger.DELEGATING, Trigger.RETURNED, Trigger.PROMPT)
@@ -37,8 +38,6 @@ def answer(hook: HookCall) -> None:
 
         _in_each(hook, parts, keep)
     if new:
-        from afore.delivery.arriving import give_opening, note_workplaces
-
         _in_each(hook, new, give_opening)
         _in_each(hook, new, _tell_losses)
         hook.attempt(note_workplaces)
@@ -50,8 +49,6 @@ def _parts(hook: HookCall) -> tuple[list[Part], list[Part]]:
 
     def find(hook: HookCall) -> None:
         if hook.request.trigger is Trigger.PROMPT:
-            from afore.delivery.arriving import prompt_parts
-
             parts[:], new[:] = prompt_parts(hook)
         elif hook.request.trigger in (Trigger.BEFORE_TOOL, Trigger.AFTER_TOOL):
             parts[:] = hook.split.parts

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from afore.base.git import ask_git
 from afore.base.paths import folding_in
 from afore.base.values import replace
 from afore.delivery.call_changes import Change, changes_of
@@ -162,8 +163,6 @@ def _is_protected(ban: Ban, change: Change, listed: Callable[[str], list[str]]) 
 
 def _files_in(hook: HookCall, folder: str) -> list[str]:
     """Not those that git ignores: `*.lock` is not about what lies in `node_modules`."""
-    from afore.base.git import ask_git
-
     if not (checkout := hook.part.checkout):
         return []
     listing = ("ls-files", "-z", "-co", "--exclude-standard", "--", f":(literal){folder or '.'}")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from afore.agents.hooks import Trigger
+from afore.base.refs import parse_ref
 from afore.delivery.hook_call import HookCall
 from afore.usage.deliveries import Considered, Fate, Moment
 
@@ -107,7 +108,6 @@ def _deliver(hook: HookCall, found: "list[Advice]", reason: str, *, is_early: bo
 
 
 def _later_records(hook: HookCall, fix: "EpisodeBrief") -> "tuple[LaterRecord, ...]":
-    from afore.base.refs import parse_ref
     from afore.recall.later_records import LaterRecords, PastAction
 
     project = hook.project.name if hook.project else None

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from afore.agents.hooks import Answer, Trigger
 from afore.base.strings import clip, token_cost
+from afore.delivery.capture import IndexJob, wake_indexer
 from afore.delivery.hook_call import HookCall, SentLog
 from afore.records.model import Enforcement, Store
 from afore.records.stores import store_label
@@ -56,8 +57,6 @@ def give(hook: HookCall) -> None:
         if gaps:
             _tell_once(hook, gaps)
         if sources.catalog.is_partial:
-            from afore.delivery.capture import IndexJob, wake_indexer
-
             with suppress(OSError):
                 wake_indexer(hook.env, IndexJob(str(hook.env.cwd)))
 

@@ -4,6 +4,7 @@ from afore.agents.hooks import Trigger
 from afore.base.strings import token_cost
 from afore.delivery.holdings import Holdings
 from afore.delivery.hook_call import MOST_LOGGED, HookCall, SentLog
+from afore.history.start_recap import start_recap
 from afore.packs.opening import Opening, opening_pack
 from afore.packs.wording import INDEX_HEADING, QUOTING_TOKENS
 from afore.usage.deliveries import Considered, Fate, Moment
@@ -112,6 +113,5 @@ def _note_held(hook: HookCall, log: SentLog, pack: Opening) -> None:
 def _recap(hook: HookCall) -> list[str]:
     if not (hook.project and (hook.env.afore_home / "history").exists()):
         return []
-    from afore.history.start_recap import start_recap  # noqa: PLC0415 - only a real start pays
 
     return start_recap(hook.env, hook.project, without=hook.request.session)

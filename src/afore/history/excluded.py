@@ -11,6 +11,7 @@ from typing import NamedTuple
 from afore.base.environment import Environment
 from afore.base.errors import AforeError
 from afore.base.files import make_private_folder, replace_file
+from afore.base.projects import Projects
 from afore.base.strings import fingerprint
 from afore.history.archive.connection import Archive
 from afore.history.archive.events import last_arrival
@@ -55,8 +56,7 @@ def _renewed(env: Environment, archive: Archive, entries: tuple[str, ...], path:
     basis = fingerprint(json.dumps([entries, stamps]))
     if not arrival or (known.basis, known.arrival) == (basis, arrival):
         return known
-    from afore.base.projects import Projects  # noqa: PLC0415 - as the module says
-    from afore.history.capture.exclusions import Exclusions  # noqa: PLC0415
+    from afore.history.capture.exclusions import Exclusions  # noqa: PLC0415 - as the module says
 
     exclusions = Exclusions(env, entries)
     if known.basis != basis:

@@ -6,6 +6,7 @@ from afore.base.errors import AforeError, UsageError
 from afore.base.settings import Settings, plain_key
 from afore.base.values import frozen, replace
 from afore.records.model import Importance, Kind, Record
+from afore.records.vocabulary import KINDS, plain
 
 DEFAULT_TASK = "implementation"
 DEFAULT_BUDGET = 2000
@@ -130,7 +131,6 @@ def _changed(route: Route, table: Settings) -> Route:
 def _kinds(table: Settings) -> tuple[Kind, ...] | None:
     if (written := table.texts("kinds")) is None:
         return None
-    from afore.records.vocabulary import KINDS, plain  # noqa: PLC0415 - few tables list kinds
 
     if not all(plain(word) in KINDS for word in written):
         raise table.wrong("kinds", f"a list out of {', '.join(Kind)}")

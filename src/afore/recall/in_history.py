@@ -11,6 +11,7 @@ from afore.history.commits import may_commit
 from afore.history.opening import History, Scope
 from afore.history.searching import HistorySearch, Match
 from afore.recall.hits import CommitHit, HistoryHit, Hit, HitSource, SearchFilter
+from afore.recall.later_records import LaterRecords, PastAction
 from afore.records.catalog import Catalog
 from afore.text.dates import Period
 from afore.text.query import Query
@@ -72,8 +73,6 @@ class HistoryHits:
     def with_later_records(
         self, hits: list[HistoryHit], catalog: Catalog, query: Query
     ) -> list[HistoryHit]:
-        from afore.recall.later_records import LaterRecords, PastAction  # noqa: PLC0415 - only if there are records
-
         later, history, done = LaterRecords(catalog, query), self._history, []
         for hit in hits:
             session, event, *_ = self._matches[hit.ref]

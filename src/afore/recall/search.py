@@ -15,6 +15,7 @@ from afore.base.strings import clip, storable
 from afore.base.values import field, frozen, replace
 from afore.history.model import DamagedArchiveError
 from afore.history.opening import History, NotIndexed, Scope, open_history
+from afore.recall.commit_sources import CommitSources, open_commits
 from afore.recall.hits import (
     CommitHit,
     HistoryHit,
@@ -26,8 +27,10 @@ from afore.recall.hits import (
     best,
     filters_only_for,
 )
+from afore.recall.in_commits import CommitHits
 from afore.recall.in_history import HistoryHits
 from afore.records.catalog import Catalog, Entry, RecordMatch, open_catalog
+from afore.records.feedback import feedback_on
 from afore.records.freshness import FreshnessChecker, Standing
 from afore.records.model import RecordFilter, Store
 from afore.records.stores import has_personal_store
@@ -40,7 +43,6 @@ from afore.text.relevance import on_scale, strength_of
 from afore.text.words import STOP_WORDS, words
 
 if TYPE_CHECKING:
-    from afore.recall.in_commits import CommitHits
     from afore.recall.in_runs import RunSearch
     from afore.recall.meaning import Meaning
 
@@ -335,11 +337,9 @@ class _Sources:
         notes = [f"{name} is excluded, so its commits were not read." for name in left_out]
         return (*sources.warnings(), *notes)
 
-    def _open_commits(self) -> "CommitHits | None":
+    def _open_commits(self) -> CommitHits | None:
         if self._scope.folder is not None:
             return None
-        from afore.recall.commit_sources import open_commits  # noqa: PLC0415 - not for --json
-        from afore.recall.in_commits import CommitHits  # noqa: PLC0415
 
         sources = self._opened.enter_context(open_commits(self._env, self._scope.project))
         return CommitHits(self._env, sources, self._filters.file)
@@ -353,11 +353,8 @@ class _Sources:
         self.unread_elsewhere |= len(near) < len(holders)
         return near
 
-    def _commits_elsewhere(self) -> "CommitHits":
+    def _commits_elsewhere(self) -> CommitHits:
         """Only what is read already: a miss must not wait for every other repository."""
-        from afore.recall.commit_sources import CommitSources  # noqa: PLC0415
-        from afore.recall.in_commits import CommitHits  # noqa: PLC0415
-
         sources = CommitSources(self._env, self._opened)
         self.unread_elsewhere |= not sources.add_others(self._scope.project)
         return CommitHits(self._env, sources, self._filters.file)
@@ -467,8 +464,6 @@ def _tie_breaker(
         return None
 
     def balances(entries: Sequence[Entry]) -> list[float]:
-        from afore.records.feedback import feedback_on  # noqa: PLC0415 - only for a tie
-
         found = feedback_on(env, entries, catalog.warnings)
         return [found[entry.path].balance if entry.path in found else 0.0 for entry in entries]
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
+from difflib import get_close_matches
 
 from afore.base.checkouts import find_checkout
 from afore.base.environment import Environment
@@ -16,6 +17,7 @@ from afore.base.values import frozen, replace
 from afore.history.opening import open_history
 from afore.history.timeline import SessionPage, Timeline, show_session
 from afore.recall.commit_views import ShownCommit
+from afore.recall.in_commits import show_commit
 from afore.records.catalog import Catalog, Entry, open_catalog
 from afore.records.citations import Lines, parse_citation
 from afore.records.feedback import feedback_on
@@ -31,6 +33,7 @@ from afore.records.relations import (
     void_link_warnings,
 )
 from afore.runs.viewing import Runs, ShownRun, run_ref, show_run
+from afore.text.secrets import mask
 from afore.text.words import folded
 
 _MOST_SUGGESTIONS = 5
@@ -106,8 +109,6 @@ def show(
 ) -> Shown:
     """A record or its section, a `page` of a session, a run or its attempt, or a commit."""
     if (sha := commit_id(ref)) is not None:
-        from afore.recall.in_commits import show_commit  # noqa: PLC0415 - it loads git and masking
-
         return show_commit(env, sha)
     if " " in ref.strip() and (titled := _show_titled(env, ref, all_projects=all_projects)):
         return titled
@@ -167,8 +168,6 @@ def _show_titled(env: Environment, written: str, *, all_projects: bool) -> Shown
 
 
 def near_names(catalog: Catalog, ref: RecordRef) -> str:
-    from difflib import get_close_matches  # noqa: PLC0415 - only a miss pays for it
-
     ids = {record_id.casefold(): record_id for record_id in catalog.ids()}
     wanted = ref.id.casefold().rpartition("/")[2].removesuffix(".md")[:200]
     near = [*get_close_matches(wanted, ids), *(name for name in ids if wanted and wanted in name)]
@@ -211,7 +210,6 @@ def _source_of(entry: Entry) -> str | None:
     if "imported:" not in text:
         return None
     from afore.records.front_matter import YamlTable, read_front_matter  # noqa: PLC0415 - slow to load
-    from afore.text.secrets import mask  # noqa: PLC0415
 
     marks = (each.value for each in read_front_matter(text).table.entries if each.key == "imported")
     parts = (part for mark in marks if isinstance(mark, YamlTable) for part in mark.entries)

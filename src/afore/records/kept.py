@@ -13,7 +13,9 @@ from pathlib import Path
 from afore.base.checkouts import Checkout, find_checkout
 from afore.base.environment import Environment
 from afore.base.files import make_private_folder, replace_file
+from afore.base.git import ask_git
 from afore.base.projects import Project, Projects
+from afore.base.strings import decode_saved
 from afore.base.values import frozen
 from afore.records.model import Store
 from afore.records.stores import KEPT_FOLDER, record_files, shelves
@@ -123,8 +125,6 @@ def _copies_beside(origin: Path) -> Iterator[KeptCopy]:
 
 def _uncommitted(env: Environment, checkout: Checkout) -> list[tuple[str, bool]] | None:
     """Each such record's path, and whether it is new. None if git does not tell."""
-    from afore.base.git import ask_git
-
     own = [shelf for shelf in shelves(env, checkout, None) if shelf.store is Store.PROJECT]
     records = {
         Path(file.path).relative_to(checkout.root).as_posix()
@@ -144,7 +144,6 @@ def _uncommitted(env: Environment, checkout: Checkout) -> list[tuple[str, bool]]
 
 
 def _without_secrets(data: bytes) -> bytes:
-    from afore.base.strings import decode_saved
     from afore.text.secrets import mask
 
     text = decode_saved(data).text
@@ -153,7 +152,6 @@ def _without_secrets(data: bytes) -> bytes:
 
 def _is_committed(env: Environment, checkout: Checkout, copy: KeptCopy) -> bool:
     """On any branch: a new record in any wording, and an edit as it was copied."""
-    from afore.base.git import ask_git
 
     def ask(*arguments: str, stdin: bytes = b"") -> str:
         answer = ask_git(env, checkout.root, *arguments, stdin=stdin, timeout=_GIT_SECONDS)

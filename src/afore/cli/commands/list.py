@@ -7,6 +7,14 @@ import click
 
 from afore.cli import completing, options
 from afore.cli.console import Console
+from afore.history.listing import (
+    SessionSelection,
+    list_commits,
+    list_episodes,
+    list_plans,
+    list_projects,
+    list_sessions,
+)
 from afore.records.listing import (
     CANDIDATES,
     LabelList,
@@ -16,12 +24,19 @@ from afore.records.listing import (
     list_tags,
 )
 from afore.records.model import RecordFilter
+from afore.render.history import (
+    render_commits,
+    render_episodes,
+    render_plans,
+    render_projects,
+    render_sessions,
+)
 from afore.render.records import render_candidates, render_labels, render_records
 from afore.text.dates import parse_period
 
 # ruff: noqa: ANN401 - click has checked the values of the options
 # ruff: noqa: D301 - click reads the \b in a docstring
-# ruff: noqa: PLC0415 - listing records must not load the code for history, runs and hooks
+# ruff: noqa: PLC0415 - listing records must not load the code for runs and hooks
 
 
 @click.group("list")
@@ -124,9 +139,6 @@ def sessions(console: Console, /, limit: int | None, **given: Any) -> None:
       afore list sessions --agent codex --since 7d
       afore list sessions --file shop/cart.py
     """
-    from afore.history.listing import SessionSelection, list_sessions
-    from afore.render.history import render_sessions
-
     result = list_sessions(console.env, SessionSelection(**given), limit=limit)
     console.report(result, render_sessions, recalled=True)
 
@@ -171,9 +183,6 @@ def episodes(
     Examples:
       afore list episodes --open --since 7d
     """
-    from afore.history.listing import SessionSelection, list_episodes
-    from afore.render.history import render_episodes
-
     result = list_episodes(console.env, SessionSelection(**given), verified=verified, limit=limit)
     console.report(result, render_episodes, recalled=True)
 
@@ -188,9 +197,6 @@ def commits(console: Console, /, text: tuple[str, ...], limit: int | None, **giv
     Examples:
       afore list commits refund
     """
-    from afore.history.listing import SessionSelection, list_commits
-    from afore.render.history import render_commits
-
     result = list_commits(console.env, SessionSelection(**given), text=" ".join(text), limit=limit)
     console.report(result, render_commits, recalled=True)
 
@@ -204,9 +210,6 @@ def plans(console: Console, /, limit: int | None, **given: Any) -> None:
     Examples:
       afore list plans --since 7d
     """
-    from afore.history.listing import SessionSelection, list_plans
-    from afore.render.history import render_plans
-
     result = list_plans(console.env, SessionSelection(**given), limit=limit)
     console.report(result, render_plans, recalled=True)
 
@@ -224,9 +227,6 @@ def projects(console: Console, /, limit: int | None) -> None:
     Examples:
       afore list projects
     """
-    from afore.history.listing import list_projects
-    from afore.render.history import render_projects
-
     console.report(list_projects(console.env, limit=limit), render_projects)
 
 

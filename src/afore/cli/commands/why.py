@@ -5,6 +5,7 @@ import click
 from afore.base.errors import UsageError
 from afore.cli import completing, options
 from afore.cli.console import Console
+from afore.history.provenance.file_at import file_at
 from afore.recall.why import DEFAULT_LIMIT, split_lines, why
 from afore.render.why import render_why
 
@@ -34,8 +35,6 @@ def why_command(console: Console, /, path: str, at: str | None, limit: int) -> N
 
 
 def _print_file(console: Console, path: str, at: str) -> None:
-    from afore.history.provenance.file_at import file_at  # noqa: PLC0415 - only --at replays
-
     if split_lines(console.env, path)[1]:
         raise UsageError("--at prints a whole file, so the path takes no line number.")
     result = file_at(console.env, path, at)

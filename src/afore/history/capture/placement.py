@@ -14,6 +14,7 @@ from afore.history.archive.connection import Archive, last_outlined
 from afore.history.archive.events import last_arrival
 from afore.history.archive.placements import Whereabouts
 from afore.history.capture.folders import FolderProjects, below
+from afore.history.capture.worktrees import Worktrees
 
 _RETRIED = "worktrees to retry"
 _TRIED = "unplaced sessions tried"
@@ -96,8 +97,6 @@ def _worth_retrying(
 
 def _share_out(env: Environment, archive: Archive, places: FolderProjects) -> None:
     """Give the sessions of each parted project to its heirs. One that shows none stays."""
-    from afore.history.capture.worktrees import Worktrees  # noqa: PLC0415 - partings are rare
-
     projects = places.projects
     parted = placements.new_partings(archive, projects.known)
     for old in parted:
@@ -139,7 +138,6 @@ def _find_worktrees(
     placements.mark_examined(archive)
     if not rows:
         return {}
-    from afore.history.capture.worktrees import Worktrees  # noqa: PLC0415 - most syncs have no news
 
     worktrees = Worktrees(env, archive, places)
     worktrees.examine(placements.whereabouts(archive, rows))

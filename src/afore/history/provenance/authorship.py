@@ -9,6 +9,7 @@ from itertools import takewhile
 from afore.agents.edits import diff_hunks, diff_lines
 from afore.agents.events import Change
 from afore.history.provenance.fate import essence, is_trivial
+from afore.text.secrets import mask
 
 _CONTEXT_LINES = 3
 _DISTINCTIVE_LENGTH = 20
@@ -63,8 +64,6 @@ class WantedLines:
     @cached_property
     def masked(self) -> "WantedLines":
         """The same lines as the archive would hold them."""
-        from afore.text.secrets import mask  # noqa: PLC0415 - slow to load, and no search needs it
-
         lines = [mask(text) if at in self._wanted else text for at, text in enumerate(self._texts)]
         return WantedLines(lines, self._wanted)
 

@@ -27,6 +27,7 @@ from afore.history.provenance.motives import ExplainedEdit, Motive, ReasonSource
 from afore.history.provenance.target import edits_of, find_target, git_history
 from afore.history.provenance.work import Work, WorkTrees
 from afore.history.provenance.writers import Blame, Writers, Writing, last_content
+from afore.text.secrets import mask
 
 _EDITS_READ_PER_ANSWER = 30
 
@@ -109,7 +110,6 @@ class Inquiry:
     def _clean(self, text: str) -> str:
         """Git still has the secrets and forgotten phrases that the archive is rid of."""
         from afore.history.redaction import redacted  # noqa: PLC0415 - no search needs these
-        from afore.text.secrets import mask  # noqa: PLC0415
 
         return redacted(mask(text), self._phrases)
 
