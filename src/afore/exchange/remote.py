@@ -153,7 +153,15 @@ class SshFolder(_Remote):
 
     def create(self) -> None:
         with _as_os_errors():
-            self._files.ftp.mkdir(self._root, 0o700)
+            self._make(self._root)
+
+    def _make(self, folder: str) -> None:
+        """Another machine may be making it too, and SFTP has no error of its own for that."""
+        try:
+            self._files.ftp.mkdir(folder, 0o700)
+        except OSError:
+            if not self._files.isdir(folder):
+                raise
 
     def read(self, name: str, limit: int) -> bytes | None:
         with (
@@ -172,8 +180,8 @@ class SshFolder(_Remote):
         draft = posixpath.join(folder, draft_in(Path()).name)
         with _as_os_errors():
             for each in (self._path(""), folder):
-                if each not in self._made and not self._files.isdir(each):
-                    self._files.ftp.mkdir(each, 0o700)
+                if each not in self._made:
+                    self._make(each)
                 self._made.add(each)
             with self._files.open(draft, "wb") as file:
                 file.chmod(0o600)
