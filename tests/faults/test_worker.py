@@ -3,6 +3,8 @@
 import os
 import signal
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -172,6 +174,15 @@ def test_the_deadline_holds_in_the_worker_and_is_not_begun_again(rules):
         worker_of(machine, other_than=worker)
     wait_for_indexer(machine)
     assert set(failures(machine)) == {"DeadlineError"}
+
+
+def test_a_retry_later_than_the_usual_deadline_still_denies(rules):
+    rules.write(".afore/config.toml", "[hooks]\ndeadline = 8\n")
+    late = "from afore.hooks.main import run_hook_process as run; run(['claude'], spent=3.5)"
+    stdin = payload("PreToolUse", **tool("Bash", command="git push --force"))
+    options = {"cwd": rules.root, "env": rules.machine.variables, "text": True}
+
+    assert "deny" in subprocess.check_output([sys.executable, "-c", late], input=stdin, **options)
 
 
 def test_a_worker_stops_work_that_nobody_waits_for(rules):

@@ -84,6 +84,15 @@ def test_a_search_follows_a_rename_without_loading_the_rules_for_secrets(project
     assert "afore.text.secrets" not in log
 
 
+def test_a_subfolder_that_is_given_a_project_of_its_own_keeps_its_edits(project):
+    till = project.at("vendor/till")
+    project.machine.write(".afore/config.toml", '[projects]\n"~/shop/vendor/till" = "till"\n')
+    session = ClaudeSession(till).prompt("marmalade").write(till.write("pay.py", OLD), OLD)
+
+    assert work(project)["state"] == "present"
+    assert session.id[:8] in project.run("why", "vendor/till/pay.py").stdout
+
+
 def test_what_a_turn_itself_revised_is_no_change(project):
     path = project.write("pay.py", source(NEW))
     ClaudeSession(project).prompt("marmalade").write(path, source(OLD)).edit(path, OLD, NEW)

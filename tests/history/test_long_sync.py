@@ -90,6 +90,17 @@ def test_of_equal_hits_the_later_session_is_first_whichever_was_read_first(proje
     assert refs == [f"{session.ref}@1" for session in reversed(days)]
 
 
+def test_the_clone_that_was_used_last_is_the_projects_latest(machine):
+    clones = [machine.repository(name, remote="https://example.com/shop.git") for name in "ab"]
+    ClaudeSession(clones[0], at="2026-01-01T09:00Z").prompt("Long ago")
+    make_long(clones[1])
+
+    machine.run("sync")
+
+    (project,) = machine.json("list", "projects")["items"]
+    assert project["folders"] == [str(clone.root) for clone in clones]
+
+
 def has_early_shard(machine):
     with suppress(FileNotFoundError):
         return json.loads(machine.read(".afore/index/history/state.json"))["early"]

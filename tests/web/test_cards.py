@@ -206,6 +206,17 @@ def test_undo_restores_every_file_of_a_write_or_none_and_only_once(project):
     assert "no longer has that write" in viewer.submit(accepted, "/undo", 409)
 
 
+def test_no_undo_brings_back_what_may_have_been_forgotten_since(project):
+    write_record(project, "cents", status="candidate")
+    ClaudeSession(project).prompt("Call it tamarind")
+    viewer = Viewer(project)
+    accepted = viewer.submit(viewer.html("/review?wait=1"), "/accept")
+
+    project.run("forget", "--phrase", "tamarind", "--yes")
+
+    assert "no longer has that write" in viewer.submit(accepted, "/undo", 409)
+
+
 def test_undo_keeps_a_new_record_that_another_now_links_to(project):
     say(project, RULE)
     viewer = Viewer(project)

@@ -88,10 +88,13 @@ def saved(afore_home: Path, kind: str, key: object, work_out: Callable[[Watch], 
             stamps, known = json.loads(text)
             if _are_unchanged(stamps):
                 return known  # type: ignore[no-any-return]
+    erasures = watch_erasures(afore_home)
     answer = work_out(watch := Watch())
     if answer is not None and watch.is_settled and os.path.isdir(afore_home):
         with suppress(OSError):
             _save(path, json.dumps([watch.stamps, answer]))
+            if not erasures.sees_no_change():  # It may hold what was forgotten meanwhile.
+                path.unlink()
     return answer
 
 
@@ -102,14 +105,17 @@ def let_settle() -> None:
 
 def drop_remembered(afore_home: Path) -> None:
     """Remove what is saved, and have the worker end with all that it holds."""
+    make_private_folder(_erasure_mark(afore_home).parent)
+    replace_file(_erasure_mark(afore_home), b"")
     for path in _folder(afore_home).glob("*"):
         path.unlink(missing_ok=True)
-    make_private_folder(erasure_mark(afore_home).parent)
-    replace_file(erasure_mark(afore_home), b"")
 
 
-def erasure_mark(afore_home: Path) -> Path:
-    return afore_home / "cache" / "erased"
+def watch_erasures(afore_home: Path) -> Watch:
+    """It sees a change once anything has been forgotten, or the indexes were rebuilt."""
+    watch = Watch()
+    watch(_erasure_mark(afore_home))
+    return watch
 
 
 def cache_by_text(most: int) -> Callable[[Function], Function]:
@@ -125,6 +131,10 @@ def cache_by_text(most: int) -> Callable[[Function], Function]:
         return cast("Function", cached)
 
     return decorate
+
+
+def _erasure_mark(afore_home: Path) -> Path:
+    return afore_home / "cache" / "erased"
 
 
 def _folder(afore_home: Path) -> Path:

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from enum import StrEnum
 from pathlib import Path
 
@@ -282,12 +282,13 @@ def _obstacle(unwanted: UnwantedRecords, going: list[Entry], links: list[CutLink
 
 def _scrubbed(env: Environment, result: RecordsForgetting) -> RecordsForgetting:
     try:
-        with open_catalog(env) as catalog:
-            catalog.purge()
-        purge_record_vectors(env.afore_home)
-        ids = [parse_ref(item.ref).id for item in result.items]
-        erase_records(env.afore_home, [*ids, *(copy.stem for copy in result.copies)])
-        drop_remembered(env.afore_home)
+        with ExitStack() as afterwards:
+            afterwards.callback(drop_remembered, env.afore_home)
+            with open_catalog(env) as catalog:
+                catalog.purge()
+            purge_record_vectors(env.afore_home)
+            ids = [parse_ref(item.ref).id for item in result.items]
+            erase_records(env.afore_home, [*ids, *(copy.stem for copy in result.copies)])
     except (BusyError, OSError, sqlite3.OperationalError) as error:
         warning = (
             f"The index of records may still hold the words: {error} To be rid of them, delete"

@@ -79,7 +79,8 @@ class Deadline:
         self._began = time.monotonic() - spent
         self._ending = _thread.allocate_lock()
         self._is_work_done = self._is_released = False
-        self.allow(_SECONDS_TO_READ)
+        # A late retry has to get as far as the settings, and the notice that time ran out.
+        self.allow(max(_SECONDS_TO_READ, spent + _LAST_WORDS_SECONDS))
         _thread.start_new_thread(self._watch, ())
 
     def allow(self, seconds: float) -> None:

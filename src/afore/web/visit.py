@@ -19,6 +19,7 @@ from afore.base.environment import Environment
 from afore.base.errors import AforeError, UsageError
 from afore.base.projects import Project, Projects
 from afore.base.refs import RecordRef, SessionRef, commit_id, parse_ref
+from afore.base.remembering import Watch, watch_erasures
 from afore.base.values import frozen
 from afore.curation.review import memory_version
 from afore.records.writes import home_of
@@ -64,6 +65,8 @@ class Undo:
 
     action: Callable[[], None]
     url: str
+    erasures: Watch
+    """The earlier bytes may hold what was forgotten since."""
 
 
 class Site:
@@ -193,7 +196,8 @@ class Visit:
     ) -> Response:
         """After a write: say what it did, at `url`. A script that asks for JSON gets `more` too."""
         site, url = self.site, url.partition("#")[0]
-        notice = Notice(text, _keep(site.undos, Undo(undo, url)) if undo else None)
+        kept = undo and Undo(undo, url, watch_erasures(self.env.afore_home))
+        notice = Notice(text, _keep(site.undos, kept) if kept else None)
         site.slow_parts.clear()
         url += f"{'&' if '?' in url else '?'}said={_keep(site.notices, notice)}"
         if self.request.headers.get("accept") == "application/json":

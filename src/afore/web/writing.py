@@ -97,7 +97,8 @@ def retire_record(visit: Visit) -> Response:
 
 def undo_write(visit: Visit) -> Response:
     undos, key = visit.site.undos, visit.form.get("write", "")
-    if (kept := undos.get(key)) is None:
+    if (kept := undos.get(key)) is None or not kept.erasures.sees_no_change():
+        undos.pop(key, None)
         raise AforeError("The viewer no longer has that write to undo. Nothing was written.")
     kept.action()
     undos.pop(key, None)

@@ -13,7 +13,7 @@ from threading import Event, Thread
 from typing import TYPE_CHECKING, NoReturn
 
 from afore.base.files import make_private_folder
-from afore.base.remembering import Watch, erasure_mark
+from afore.base.remembering import Watch, watch_erasures
 from afore.base.worker_link import PACKAGE, Link, by_short_name, is_private, socket_path
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ class _Worker:
         self._is_busy = Event()
         self._erasures = Watch()
         self._last_job = time.monotonic()
+        self._host = os.uname().nodename
 
     def serve(self) -> NoReturn:
         Thread(target=self._end_with_server, daemon=True).start()
@@ -45,7 +46,7 @@ class _Worker:
         self._stamps = dict(zip(watched, map(_stamp, watched), strict=True))
         self._lock = os.open(self._lock_path, os.O_CREAT | os.O_RDWR, 0o600)
         fcntl.flock(self._lock, fcntl.LOCK_EX)
-        self._erasures(erasure_mark(folder.parent))
+        self._erasures = watch_erasures(folder.parent)
         from afore.worker import jobs  # noqa: PLC0415 - not while waiting
 
         jobs.load()
@@ -94,7 +95,8 @@ class _Worker:
 
         Also once something was forgotten, since memory and open files may still hold it.
         """
-        if not self._erasures.sees_no_change():
+        # The socket is named for the host, and macOS renames that with the network.
+        if not self._erasures.sees_no_change() or os.uname().nodename != self._host:
             return False
         with suppress(OSError):
             has_lock = os.path.samestat(os.fstat(self._lock), os.stat(self._lock_path))

@@ -51,6 +51,14 @@ def to_place(archive: Archive, *, unplaced: bool, everything: bool) -> list[Wher
     return [Whereabouts(*row) for row in rows]
 
 
+def last_ends(archive: Archive) -> dict[str, int]:
+    """For each folder that sessions began in, when the last of them ended."""
+    query = (
+        "SELECT cwd, max(ended) FROM sessions WHERE cwd NOT NULL AND ended NOT NULL GROUP BY cwd"
+    )
+    return dict(archive.database.execute(query))
+
+
 def folders_and_files(archive: Archive) -> Iterator[str]:
     """Every path that a session names as a place of its work, in order."""
     query = """SELECT path FROM paths UNION ALL SELECT DISTINCT cwd FROM sessions WHERE cwd NOT NULL
@@ -90,10 +98,10 @@ def was_visited(archive: Archive, folder: str) -> bool:
 
 
 def files_below(archive: Archive, folder: str, limit: int) -> list[str]:
-    """Some of the files there that sessions have read or edited."""
-    query = f"""SELECT path FROM paths WHERE id IN ({_BELOW})
-        AND EXISTS (SELECT 1 FROM touches WHERE touches.path = paths.id)
-        ORDER BY id DESC LIMIT ?2"""
+    """The files there that sessions have read or edited last."""
+    query = f"""SELECT paths.path FROM paths JOIN touches ON touches.path = paths.id
+        JOIN sessions ON sessions.id = touches.session WHERE paths.id IN ({_BELOW})
+        GROUP BY paths.id ORDER BY max(ended) DESC, paths.id DESC LIMIT ?2"""
     return [path for (path,) in archive.database.execute(query, (folder, limit))]
 
 

@@ -149,8 +149,12 @@ class FolderProjects:
             "", name, (f"name:{name}",)
         )
         # As a folder of the project, it lets that session's paths be matched to the checkout's.
+        # With no checkout to match them to, a folder that is here stays in the one around it.
+        is_matched = self.checkout_of(project) or not os.path.isdir(folder)
         sighting = Project(project.id, project.name, project.aliases)
-        return self.projects.learn(with_foreign_folders(sighting, [folder])).id
+        return self.projects.learn(
+            with_foreign_folders(sighting, [folder] if is_matched else [])
+        ).id
 
 
 def below(folder: str, path: str) -> str:

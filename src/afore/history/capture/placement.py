@@ -3,16 +3,20 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from afore.base.database import transaction
 from afore.base.environment import Environment
 from afore.base.files import is_within
+from afore.base.projects import Project, Projects
 from afore.base.strings import fingerprint
+from afore.base.values import replace
 from afore.history.archive import placements
 from afore.history.archive.connection import Archive, last_outlined
 from afore.history.archive.events import last_arrival
 from afore.history.archive.placements import Whereabouts
+from afore.history.archive.sessions import session_recency
 from afore.history.capture.folders import FolderProjects, below
 from afore.history.capture.worktrees import Worktrees
 
@@ -33,6 +37,27 @@ def place_sessions(env: Environment, archive: Archive, *, retry: bool = False) -
     if placements.new_partings(archive, places.projects.known):
         with transaction(archive.database):
             _share_out(env, archive, FolderProjects(env))
+
+
+@contextmanager
+def folders_in_order(env: Environment, archive: Archive) -> Iterator[None]:
+    """A project's latest folder is its last, also when the block meets the newest first."""
+    earlier = {folder for project in Projects(env).known for folder in project.folders}
+    yield
+    ends, projects = placements.last_ends(archive), Projects(env)
+
+    def last_used(folder: str) -> int:
+        within = (ended for cwd, ended in ends.items() if is_within(cwd, folder))
+        return -1 if folder in earlier else max(within, default=0)
+
+    def ordered(known: list[Project]) -> list[Project]:
+        return [
+            replace(p, folders=tuple(sorted(p.folders, key=last_used))) if p.folders[1:] else p
+            for p in known
+        ]
+
+    if ordered(projects.known) != projects.known:
+        projects.change(ordered)
 
 
 def _place_news(env: Environment, archive: Archive, places: FolderProjects, *, retry: bool) -> None:
@@ -134,7 +159,8 @@ def _find_worktrees(
     if undecided and any(project.id not in marks for project in known):
         rows |= set(undecided)
     elif undecided and retry and marks != _marks(places):
-        rows |= set(undecided[-_MOST_RETRIED:])
+        recency = session_recency(archive, undecided)
+        rows |= set(sorted(recency, key=recency.__getitem__)[-_MOST_RETRIED:])
     placements.mark_examined(archive)
     if not rows:
         return {}

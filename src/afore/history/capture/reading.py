@@ -44,7 +44,7 @@ from afore.history.capture.exclusions import Exclusions, screened
 from afore.history.capture.indexing import follow_archive, indexing_early
 from afore.history.capture.namesakes import SessionNames
 from afore.history.capture.ordering import newest_first, oldest_first
-from afore.history.capture.placement import place_sessions
+from afore.history.capture.placement import folders_in_order, place_sessions
 from afore.history.capture.reading_ahead import ReadAhead
 from afore.history.capture.scrubbing import finish_scrubbing
 from afore.history.index.layout import read_state
@@ -102,7 +102,10 @@ def capture(
             is_early = is_long and not rebuild
             backlog = newest_first(backlog) if is_early else oldest_first(backlog)
             ahead = ReadAhead(helper, backlog)
-            with indexing_early(home) if is_early else nullcontext(lambda: None) as follow:
+            with (
+                indexing_early(home) if is_early else nullcontext(lambda: None) as follow,
+                folders_in_order(env, archive) if is_early else nullcontext(),
+            ):
 
                 def after_commit() -> None:
                     # Placed as they come, sessions can be searched by project meanwhile.
