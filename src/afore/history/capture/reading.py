@@ -16,7 +16,7 @@ from afore.base.errors import AforeError
 from afore.base.failures import record_failure
 from afore.base.helper import Helper, second_process
 from afore.base.locks import exclusive
-from afore.base.memory import spare_address_space
+from afore.base.memory import release_freed, spare_address_space
 from afore.history.archive.amending import amend_session
 from afore.history.archive.batch import Batch
 from afore.history.archive.connection import Archive, read_archive, write_archive
@@ -119,6 +119,8 @@ def capture(
                     place_sessions(env, archive)
             made = _outlined_ahead(helper, home, archive, anew=rebuild) if is_long else None
             unfit = follow_archive(home, anew=rebuild, wait=wait) if is_long else []
+            if is_long:
+                release_freed()  # Outlining a huge text would come on top of what indexing took.
             unfit += outline_sessions(archive, anew=rebuild, made=made)
         place_sessions(env, archive, retry=retry_placing)
         unfit += [] if is_long else follow_archive(home, anew=rebuild, wait=wait)
