@@ -36,6 +36,7 @@ _OPENING = """\
 |---|---|
 | `AFORE_HOME` | Moves `~/.afore` |
 | `AFORE_USAGE_LOG=0` | Switches the [usage log](stats.md#the-usage-log) off |
+| `AFORE_WORKER=off` | Does without the [worker](worker.md) |
 | `NO_COLOR`, `FORCE_COLOR` | No colour on a terminal; colour in a pipe |
 | `VISUAL`, `EDITOR` | The editor for a record's text |
 | An agent's own, such as `CODEX_HOME` | Where its transcripts are [looked for](agents.md) |
