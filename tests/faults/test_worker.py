@@ -35,6 +35,11 @@ if "afore.worker.serving" in sys.orig_argv:
     sys.addaudithook(audit)
 """
 LAST = 99
+# A suite that a shell runs in the background inherits an ignored Ctrl-C.
+_HEEDING = (
+    "import os, sys, signal as s; s.signal(2, s.SIG_DFL); os.execv(sys.argv[1], sys.argv[1:])"
+)
+INTERRUPTIBLE = (sys.executable, "-S", "-c", _HEEDING)
 EDIT = tool("Write", file_path="db/a.sql", content="x")
 GEMINI_CALL = tool("run_shell_command", command="make deploy")
 CALLS = {
@@ -197,7 +202,7 @@ def test_a_worker_stops_work_that_nobody_waits_for(rules):
     with serving(rules), closing(sqlite3.connect(path)) as index:
         worker = worker_of(machine)
         index.execute("BEGIN IMMEDIATE")
-        with rules.start("search", "samovar") as search:
+        with rules.start("search", "samovar", prefix=INTERRUPTIBLE) as search:
             wait_for(lambda: has_opened(worker) or has_opened(search.pid))
             was_asked = has_opened(worker)
             search.send_signal(signal.SIGINT)
