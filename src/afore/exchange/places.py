@@ -47,7 +47,7 @@ class Folder:
         return self._root.is_dir()
 
     def create(self) -> None:
-        self._root.mkdir(mode=0o700)
+        self._root.mkdir(mode=0o700, exist_ok=True)  # Another machine may be making it too.
 
     def names(self, folder: str) -> list[str]:
         try:
