@@ -24,7 +24,7 @@ BEAT_SECONDS = 0.05
 
 
 def load() -> None:
-    """Import what a hook loads only when its moment comes."""
+    """Prepare a process that lasts, and import what a hook loads only when its moment comes."""
     for name in ("answering", *(each for each in Moment if each is not Moment.SUBAGENT)):
         import_module(f"afore.delivery.{name}")
     keep_index_open()

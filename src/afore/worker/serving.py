@@ -32,7 +32,7 @@ class _Worker:
         self._listener: socket.socket | None = None
         self._job: Job | None = None
         self._is_busy = Event()
-        self._erasures = Watch()
+        self._source, self._erasures = Watch(), Watch()
         self._last_job = time.monotonic()
         self._host = os.uname().nodename
 
@@ -41,9 +41,8 @@ class _Worker:
         folder = make_private_folder(Path(self._path).parent)
         if not is_private(str(folder)):
             folder.chmod(0o700)
+        self._source(*_source_files())
         # One worker serves all agents. The others wait here, small, until its server has gone.
-        watched = list(_source_files())
-        self._stamps = dict(zip(watched, map(_stamp, watched), strict=True))
         self._lock = os.open(self._lock_path, os.O_CREAT | os.O_RDWR, 0o600)
         fcntl.flock(self._lock, fcntl.LOCK_EX)
         self._erasures = watch_erasures(folder.parent)
@@ -100,7 +99,7 @@ class _Worker:
             return False
         with suppress(OSError):
             has_lock = os.path.samestat(os.fstat(self._lock), os.stat(self._lock_path))
-            return has_lock and all(_stamp(path) == was for path, was in self._stamps.items())
+            return has_lock and self._source.sees_no_change()
         return False
 
     def _beat(self, seconds: float) -> None:
@@ -127,11 +126,6 @@ def _source_files() -> Iterator[str]:
         yield from (os.path.join(PACKAGE, "__init__.py"), os.path.dirname(PACKAGE))
     else:
         yield from map(str, Path(PACKAGE).rglob("*.py"))
-
-
-def _stamp(path: str) -> tuple[int, int]:
-    status = os.stat(path)
-    return status.st_ino, status.st_mtime_ns
 
 
 if __name__ == "__main__":

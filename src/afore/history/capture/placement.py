@@ -90,13 +90,10 @@ def _place_news(env: Environment, archive: Archive, places: FolderProjects, *, r
             placements.place(archive, row, projects)
         if reassigned:
             archive.set_fact("assigned", assigned)
-        tried = (
-            f"{_outlook(places, checkouts)}:{last_arrival(archive)}"
-            if checkouts is not None
-            else None
-        )
-        if tried and tried != archive.fact(_TRIED):
-            archive.set_fact(_TRIED, tried)
+        if checkouts is not None:
+            tried = f"{_outlook(places, checkouts)}:{last_arrival(archive)}"
+            if tried != archive.fact(_TRIED):
+                archive.set_fact(_TRIED, tried)
 
 
 def _outlook(places: FolderProjects, checkouts: list[tuple[str, str]]) -> str:

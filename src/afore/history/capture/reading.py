@@ -117,9 +117,10 @@ def capture(
                     close_gaps(archive)
                 if is_early:
                     place_sessions(env, archive)
-            made = _outlined_ahead(helper, home, archive, anew=rebuild) if is_long else None
-            unfit = follow_archive(home, anew=rebuild, wait=wait) if is_long else []
+            made, unfit = None, list[int]()
             if is_long:
+                made = _outlined_ahead(helper, home, archive, anew=rebuild)
+                unfit += follow_archive(home, anew=rebuild, wait=wait)
                 release_freed()  # Outlining a huge text would come on top of what indexing took.
             unfit += outline_sessions(archive, anew=rebuild, made=made)
         place_sessions(env, archive, retry=retry_placing)
